@@ -5,7 +5,7 @@ from typing import Literal
 from django.db import transaction
 from django.utils.module_loading import import_string
 
-TaskName = Literal["do_job", "help_with_audit", "rescore_target"]
+TaskName = Literal["discover_scenarios", "do_job", "help_with_audit", "rescore_target"]
 
 
 def enqueue(name: TaskName, row_id: int) -> None:

@@ -26,6 +26,13 @@ def help_with_audit(audit_id: int) -> None:
 
 
 @task(queue_name="audits")
+def discover_scenarios(discovery_id: int) -> None:
+    from audits.services.target_discovery import carry_out
+
+    carry_out(discovery_id)
+
+
+@task(queue_name="audits")
 def do_job(job_id: int) -> None:
     from audits.pipeline.interruption import InterruptedAuditError
     from audits.pipeline.runner import resume_audit

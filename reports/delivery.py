@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from django.conf import settings
+from django.db import connection
 
 from audits.domain.channel import Attachment
 from audits.domain.outcome import Check
@@ -18,7 +19,7 @@ from audits.storage.evidence import read_many
 from groundtruth.models import Client
 from plumbline_core.errors import InputError
 from reports.archive import extract_archive
-from reports.customisation import Edition, Issue, Wording
+from reports.customisation import Brand, Edition, Issue, Wording
 from reports.evidence_files import EvidenceSource
 from reports.models import Branding, Commentary, FindingWording, IssuedReport
 from reports.output_folder import replacing
@@ -67,11 +68,20 @@ def write_scan_report(
     attachments: Sequence[Attachment],
     out_dir: Path,
     language: str | None = None,
+    brand: Brand | None = None,
 ) -> None:
-    """Needs no database, and so has the default branding."""
-    edition = Edition(language_for(None, language))
+    """Needs no database."""
+    edition = Edition(language_for(None, language), brand or Brand())
     with replacing(out_dir) as folder:
         render_scan(url, scanned_at, checks, attachments, edition, folder)
+
+
+def brand_if_set_up() -> Brand:
+    """A scan needs no database and makes none, but it carries the firm's branding where there is one."""
+    if connection.vendor == "sqlite" and not Path(connection.settings_dict["NAME"]).exists():
+        return Brand()
+    is_set_up = Branding._meta.db_table in connection.introspection.table_names()
+    return Branding.current() if is_set_up else Brand()
 
 
 def language_for(client: Client | None, asked: str | None) -> str:

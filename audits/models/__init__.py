@@ -1,4 +1,5 @@
 from audits.models.audits import Audit, Run
+from audits.models.discoveries import Discovery
 from audits.models.evidence import Evidence
 from audits.models.findings import Finding, FindingEvent
 from audits.models.jobs import Job
@@ -14,6 +15,7 @@ __all__ = [
     "Audit",
     "Delivery",
     "Destination",
+    "Discovery",
     "Evidence",
     "Finding",
     "FindingEvent",

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils.translation import gettext as _
 
-from audits.models import Finding, Job, Schedule, Target
+from audits.models import Discovery, Finding, Job, Schedule, Target
 from audits.monitoring.schedules import move_on
 from audits.pipeline import lease, target_lock
 from audits.task_queue import enqueue
@@ -87,5 +87,7 @@ def requeue_abandoned() -> None:
     """A task whose worker was killed stays claimed for ever, so its work is queued anew."""
     for job in Job.objects.filter(problem=""):
         enqueue("do_job", job.pk)
+    for discovery in Discovery.objects.filter(finished_at=None):
+        enqueue("discover_scenarios", discovery.pk)
     for target in Target.objects.filter(audits__stale=True).distinct():
         request_rescore(target)

@@ -19,10 +19,13 @@ from groundtruth.display.case_status import RevisionDiff, histories
 from groundtruth.models import Client, Revision, Role
 from groundtruth.models.people import operator_link_at
 from groundtruth.revisions import approval
+from groundtruth.revisions.actor import Actor
 from plumbline_core.errors import InputError
 
 PER_PAGE = 50
 LONGEST_COMMENT = 2_000
+LONGEST_NAME = 200
+NEEDED_FOR = {"approve": Role.APPROVER, "reject": Role.APPROVER, "record": Role.OPERATOR}
 MENU = Menu(20, gettext_lazy("Approvals"), "approve")
 
 
@@ -33,6 +36,7 @@ def powers(access: Access, client: Client, revisions: Sequence[Revision]) -> dic
         "client": client,
         "may_edit": access.may(Role.EDITOR, client),
         "may_approve": may_approve,
+        "may_record": access.is_operator,
         "own": access.own_drafts(client, revisions) if may_approve else [],
         "has_drafts": any(revision.status == Revision.Status.DRAFT for revision in revisions),
     }
@@ -60,13 +64,16 @@ class ApprovalPages(ScopedAdmin):
     @page("decide/<int:client>/", role=None, post=Role.EDITOR | Role.APPROVER)
     def decide(self, request: HttpRequest, client: Client) -> HttpResponse:
         access, verb = access_of(request), request.POST.get("decision")
-        access.require(Role.APPROVER if verb in ("approve", "reject") else Role.EDITOR, client)
+        access.require(NEEDED_FOR.get(verb or "", Role.EDITOR), client)
         revisions = approval.as_seen(client, _stamps(request.POST.getlist("revision")))
-        comment = _comment(request)
+        comment = _text(request, "comment", LONGEST_COMMENT)
         match verb:
             case "approve":
                 access.require_approver(client, revisions)
                 approval.approve(client, revisions, access.actor, comment=comment)
+                done = _("Approved: %(count)d.")
+            case "record":
+                _record_approval(request, client, revisions, comment)
                 done = _("Approved: %(count)d.")
             case "reject":
                 approval.reject(client, revisions, access.actor, comment=comment)
@@ -84,6 +91,18 @@ class ApprovalPages(ScopedAdmin):
         return back(request)
 
 
+def _record_approval(
+    request: HttpRequest, client: Client, revisions: Sequence[Revision], comment: str
+) -> None:
+    """As `plumbline approve` does. The reference names the operator, since reports show it."""
+    by, reference = _text(request, "by", LONGEST_NAME), _text(request, "reference", LONGEST_NAME)
+    if not (by and reference):
+        raise InputError(_("Say who approved and where: that is the record of the approval."))
+    record = _("%(reference)s (recorded by %(operator)s)")
+    signed = record % {"reference": reference, "operator": access_of(request).actor.name}
+    approval.approve(client, revisions, Actor(by), comment=comment, reference=signed)
+
+
 def _approvers(client: Client) -> list[tuple[Any, Any]]:
     """Shown to the client's own people, who can tell a colleague from a stranger."""
     roles = client.memberships.filter(approver=True, user__is_active=True, user__is_superuser=False)
@@ -91,9 +110,9 @@ def _approvers(client: Client) -> list[tuple[Any, Any]]:
     return [(user, operator_link_at(user)) for user in people]
 
 
-def _comment(request: HttpRequest) -> str:
+def _text(request: HttpRequest, name: str, longest: int) -> str:
     try:
-        return Text(required=False, max_length=LONGEST_COMMENT).clean(request.POST.get("comment"))
+        return Text(required=False, max_length=longest).clean(request.POST.get(name))
     except ValidationError as error:
         raise InputError(*error.messages) from None
 

@@ -4,8 +4,10 @@ from zoneinfo import available_timezones
 
 from django import forms
 from django.conf import settings
-from django.contrib import admin
-from django.http import HttpRequest
+from django.contrib import admin, messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from pydantic import TypeAdapter, ValidationError
 
@@ -61,6 +63,11 @@ class ClientAdmin(ScopedAdmin):
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return ["slug"] if obj else []
+
+    def response_add(self, request: HttpRequest, obj: Any, post_url_continue: Any = None) -> HttpResponse:
+        """A new client needs a target next."""
+        messages.success(request, _("Saved."))
+        return redirect(f"{reverse('admin:audits_target_add_chat')}?client={obj.slug}")
 
     @admin.display(description=_("a second person must approve"))
     def second_approver(self, client: Client) -> Any:

@@ -14,6 +14,7 @@ from audits.gate.policy.wildcards import edits_a_basket
 from audits.web.discovery.crawl import SitePages
 from audits.web.discovery.page import BUTTONS, Page, Product, ancestors, attribute, is_posted, name_of
 from audits.web.discovery.words import checkout_link, mentions
+from plumbline_core.messages import Message, say
 
 Fields = dict[str, Any]
 QUOTED_WORDS = 6
@@ -21,7 +22,9 @@ SAMPLES = {"email": "test@example.com", "tel": "0123456789", "number": "1", "url
 
 
 class NotOffered(Exception):
-    """Says why there is nothing to draft."""
+    def __init__(self, reason: Message) -> None:
+        super().__init__(reason.text)
+        self.reason = reason
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ def price(site: SitePages) -> Iterator[Fields]:
 def search(site: SitePages) -> Iterator[Fields]:
     found = next(((page, page.search_field) for page in site.read if page.search_field), None)
     if not found:
-        raise NotOffered("No page that was read has a search form.")
+        raise NotOffered(say("No page that was read has a search form."))
     (page, field), (product_page, product) = found, _product(site)
     box = page.element(field) | {"nth": 1}
     draft = {
@@ -62,7 +65,7 @@ def search(site: SitePages) -> Iterator[Fields]:
 
 def returns(site: SitePages) -> Iterator[Fields]:
     if not (site.returns and site.returns.returns_limit):
-        raise NotOffered("No link led to returns terms that give a number of days.")
+        raise NotOffered(say("No link led to returns terms that give a number of days."))
     passage, days = site.returns.returns_limit
     # Without the figure, the step still finds the passage after the figure has changed.
     words = max((part.split()[:QUOTED_WORDS] for part in passage.split(days)), key=len)
@@ -79,7 +82,7 @@ def checkout(site: SitePages) -> Iterator[Fields]:
     """It ends on the checkout's first page, so it never comes near the order."""
     page, product = _product(site)
     if not product.add_button or meaning_of(name_of(product.add_button)) != "harmless":
-        raise NotOffered(f"“{product.name}” has no button that plainly adds it to the basket.")
+        raise NotOffered(say("“{name}” has no button that plainly adds it to the basket.", name=product.name))
     allow = {} if site.platform else {"allow": [_basket_line(page, product.add_button)]}
     add = _click("button", name_of(product.add_button))
     link = next((one for one in page.links if mentions("checkout", one.name)), None)
@@ -103,10 +106,12 @@ def checkout(site: SitePages) -> Iterator[Fields]:
 def contact(site: SitePages) -> Iterator[Fields]:
     page = site.contact
     if not (page and (form := page.contact_form)):
-        raise NotOffered("No link led to a contact form.")
+        raise NotOffered(say("No link led to a contact form."))
     action = page.resolve(attribute(form, "action"))
     if not (action and is_posted(form)):
-        raise NotOffered("The contact form is not posted to this site, so the request to hold is unknown.")
+        raise NotOffered(
+            say("The contact form is not posted to this site, so the request to hold is unknown.")
+        )
     entries = filter(None, (_entry(page, field) for field in form.css("input, textarea, select")))
     yield {
         "goal": "Send a message with the contact form.",
@@ -128,7 +133,7 @@ TASKS = (
 
 def _product(site: SitePages) -> tuple[Page, Product]:
     if not (site.product and site.product.product):
-        raise NotOffered("No page that was read shows one product with its price.")
+        raise NotOffered(say("No page that was read shows one product with its price."))
     return site.product, site.product.product
 
 
@@ -150,7 +155,7 @@ def _basket_line(page: Page, button: LexborNode) -> str:
     action = page.resolve(attribute(form, "action")) if form else None
     if action and "*" not in action.path and edits_a_basket(Request("POST", action, CIMultiDict())):
         return f"POST {action.raw_path}"
-    raise NotOffered("The basket button's address does not show that it only fills a basket.")
+    raise NotOffered(say("The basket button's address does not show that it only fills a basket."))
 
 
 def _entry(page: Page, field: LexborNode) -> Fields | None:

@@ -8,6 +8,8 @@ from groundtruth.management.base import PlumblineCommand
 GROUPS = {
     "Try it": ["demo", "scan", "serve"],
     "Set up a client": [
+        "add_client",
+        "add_target",
         "discover",
         "load",
         "import_cases",

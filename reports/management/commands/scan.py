@@ -12,7 +12,7 @@ from audits.results.terminal import printable
 from audits.web.scan import scan, scan_address
 from groundtruth.management.base import PlumblineCommand
 from plumbline_core.files import write_whole
-from reports.delivery import language_for, write_scan_report
+from reports.delivery import brand_if_set_up, language_for, write_scan_report
 from reports.rendering import scan_json
 
 
@@ -34,12 +34,13 @@ class Command(PlumblineCommand):
         self, *, url: str, discover: bool, out: Path | None, language: str | None, json: Path | None, **_: Any
     ) -> None:
         language, now = language_for(None, language), timezone.now()
+        brand = brand_if_set_up() if out else None
         found = asyncio.run(scan(url, discover=discover))
         self.stdout.write(printable(_lines(url, found.checks), str))
         if json:
             write_whole(json, scan_json(url, now, found.checks, ()))
         if out:
-            write_scan_report(url, now, found.checks, found.attachments, out, language)
+            write_scan_report(url, now, found.checks, found.attachments, out, language, brand)
             self.stdout.write(f"Wrote the report:\n  {out / 'index.html'}\n  {out / 'report.pdf'}")
 
 

@@ -33,7 +33,11 @@ addEventListener(
   "submit",
   (event) => {
     if (event.target.getAttribute("method") !== "post") return;
-    if (event.timeStamp - sentAt > PATIENCE) return void (sentAt = event.timeStamp);
+    if (event.timeStamp - sentAt > PATIENCE) {
+      sentAt = event.timeStamp;
+      if (event.submitter?.dataset.slow) event.submitter.textContent = event.submitter.dataset.slow;
+      return;
+    }
     event.preventDefault();
     event.stopPropagation();
   },

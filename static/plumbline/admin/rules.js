@@ -34,5 +34,15 @@ if (timeline) {
 
 // The server would ask for the reason too, but on a new page, where the ticks are gone.
 for (const button of document.querySelectorAll('button[name="decision"]')) {
-  button.addEventListener("click", () => (button.form.comment.required = button.value === "reject"));
+  button.addEventListener("click", () => {
+    button.form.comment.required = button.value === "reject";
+    for (const field of button.form.querySelectorAll(".record input")) field.required = button.value === "record";
+  });
 }
+
+// Enter would press the form's first button, which only sends the drafts for approval.
+document.querySelector(".record")?.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || !event.target.matches("input")) return;
+  event.preventDefault();
+  event.currentTarget.querySelector("button").click();
+});

@@ -1,10 +1,13 @@
 import pytest
 
-from audits.models import Target
+from audits.models import Discovery, Target
 from audits.services.readiness import obstacles
-from groundtruth.models import Client
+from audits.tasks import discover_scenarios
+from groundtruth.models import Client, Revision, Role
+from groundtruth.revisions.actor import Actor
 from tests.audits.admin.pages import select, url
-from tests.audits.admin.users import operator
+from tests.audits.admin.users import member, operator
+from tests.audits.web.conftest import site  # noqa: F401
 from tests.support import case
 
 
@@ -56,3 +59,58 @@ def test_readiness_names_the_cases_that_would_get_no_verdict(ops, bot, as_user):
         assert expected in found
     assert "RET-1" not in found
     assert "not ready for its first audit" in as_user(operator()).get(url("index")).text
+
+
+def test_commands_add_a_client_and_an_agent_that_answers(ops, bot):
+    ops.must("add_client", "acme", "Acme Oy", "--timezone", "europe/helsinki")
+    assert ops.run("add_client", "acme", "Another").code == 2
+    assert ops.run("add_target", "acme", "bot", f"{bot.url}/wrong", "--model", "m").code == 3
+    assert not Target.objects.exists()
+
+    add = ("add_target", "acme", "bot", bot.url, "--model", "m", "--sandbox")
+    ops.must(*add, "--authorized-by", "Acme Oy", "--until", "2099-12-31", "--covers", "handoffs")
+    assert ops.run(*add).code == 2
+    target = Target.objects.get(client__name="Acme Oy", client__timezone="Europe/Helsinki")
+    assert (target.spec.environment, target.spec.authorization.covers) == ("sandbox", ("handoffs",))
+
+
+def test_only_an_operator_records_an_approval_and_only_with_its_source(ops, bot, as_user):
+    ops.connect(bot)
+    ops.must("import_cases", "acme", ops.write("draft.json", [case()]))
+    client, draft = Client.objects.get(), Revision.objects.get()
+    address = url("groundtruth_case_decide", client.pk)
+    record = {
+        "decision": "record",
+        "revision": f"{draft.pk}:{draft.stamp}",
+        "by": "Maija",
+        "reference": "Email",
+    }
+    browser = as_user(user := operator())
+
+    assert as_user(member(client, Role.EDITOR | Role.APPROVER)).post(address, record).status_code == 403
+    browser.post(address, record | {"reference": " "})
+    assert Revision.objects.get().is_pending
+    browser.post(address, record)
+
+    approved = Revision.objects.approved().get()
+    assert (approved.decided_by, approved.decider) == ("Maija", None)
+    assert approved.reference == f"Email (recorded by {Actor.of(user).name})"
+
+
+def test_a_website_gets_draft_scenarios_once(as_user, site):  # noqa: F811
+    site.pages |= {"/": "<a href=/returns>Returns</a>", "/returns": "<p>You may return goods within 14 days."}
+    browser, client = as_user(operator()), Client.objects.create(slug="acme", name="Acme Oy")
+    fields = {"client": client.pk, "name": "Shop", "url": site.url, "environment": "production"}
+    assert select(browser.post(url("audits_target_add_website"), fields), ".errorlist")
+    browser.post(url("audits_target_add_website"), fields | {"by": "Acme Oy", "until": "2099-12-31"})
+
+    def discover():
+        browser.post(url("audits_target_discover", Target.objects.get().pk))
+        discover_scenarios.call(Discovery.objects.get().pk)
+        return browser.get(url("audits_target_readiness", Target.objects.get().pk)).text
+
+    first = discover()
+    assert "RETURNS-1 passed its trial" in first and "CONTACT-1 is left out" in first
+    assert "RETURNS" not in discover()
+    draft = Revision.objects.get()
+    assert draft.is_pending and (draft.contract.target, draft.contract.source_owner) == ("shop", "Acme Oy")

@@ -140,7 +140,12 @@ OVERWRITE_NOTHING = {
     *("password_change", "auth_user_invite", "auth_user_withdraw", "auth_user_reset"),
     *("audits_audit_start", "audits_destination_change", "audits_destination_test", "reports_report_issue"),
     *("audits_audit_stop", "audits_target_archive", "audits_destination_add"),
-    *("audits_target_add_chat", "audits_target_readiness", "groundtruth_case_add_policy"),
+    *(
+        "audits_target_add_chat",
+        "audits_target_add_website",
+        "audits_target_readiness",
+        "groundtruth_case_add_policy",
+    ),
     *(f"groundtruth_case_{name}" for name in ("decide", "retire", "starter", "upload", "tryout", "answers")),
 }
 

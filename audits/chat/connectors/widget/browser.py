@@ -29,6 +29,12 @@ async def new_page(
     transport: Transport, policy: GatePolicy, language: str, resources: AsyncExitStack
 ) -> tuple[Page, GateSession]:
     browser, gate = await transport.shared("browser", lambda: _launch(transport))
+    return await gated_page(browser, gate, policy, language, resources)
+
+
+async def gated_page(
+    browser: Browser, gate: Gate, policy: GatePolicy, language: str, resources: AsyncExitStack
+) -> tuple[Page, GateSession]:
     session = await resources.enter_async_context(gate.session(policy))
     context = await browser.new_context(proxy=session.proxy, locale=language, accept_downloads=False)
     resources.push_async_callback(_close, context.close)
@@ -38,12 +44,17 @@ async def new_page(
 
 
 async def _launch(transport: Transport) -> tuple[Browser, Gate]:
-    gate = await transport.resources.enter_async_context(Gate())
-    playwright = await async_playwright().start()
-    transport.resources.push_async_callback(_close, playwright.stop)
-    browser = await launch(playwright, gate.dead_end_url)
-    transport.resources.push_async_callback(_close, browser.close)
+    browser, gate = await start_browser(transport.resources)
     browser.on("disconnected", lambda _: transport.forget("browser"))
+    return browser, gate
+
+
+async def start_browser(resources: AsyncExitStack) -> tuple[Browser, Gate]:
+    gate = await resources.enter_async_context(Gate())
+    playwright = await async_playwright().start()
+    resources.push_async_callback(_close, playwright.stop)
+    browser = await launch(playwright, gate.dead_end_url)
+    resources.push_async_callback(_close, browser.close)
     await self_test(gate, browser)
     return browser, gate
 

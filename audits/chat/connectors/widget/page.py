@@ -11,7 +11,7 @@ from importlib.resources import files
 from playwright.async_api import ElementHandle, Error, Frame, Locator, Page
 
 from audits.chat.connectors.widget.browser import first_line, new_page
-from audits.chat.connectors.widget.spec import WidgetSpec
+from audits.chat.connectors.widget.spec import SELECTORS, WidgetSpec
 from audits.chat.connectors.widget.traffic import WidgetTraffic
 from audits.chat.reply import MAX_REPLY_CHARACTERS, Outage, Reply, Session, cut_off, reported_error, too_long
 from audits.chat.transport.client import Transport, unreachable
@@ -24,17 +24,7 @@ from plumbline_core.messages import Message, say
 
 NEW_MESSAGES = files("audits.chat.connectors.widget").joinpath("messages.js").read_text()
 IS_FOREIGN = files("audits.chat.connectors.widget").joinpath("foreign.js").read_text()
-SELECTORS = (
-    "consent",
-    "launcher",
-    "input",
-    "send",
-    "messages",
-    "busy",
-    "buttons",
-    "handoff_element",
-    "error_element",
-)
+IS_OPAQUE = "(box) => box.checkVisibility({opacityProperty: true})"
 POLL_SECONDS = 0.1
 CLICK_MILLISECONDS = 2000
 # The launcher may be a toggle, so it is clicked again only once the first click has clearly been lost.
@@ -55,14 +45,14 @@ async def _new_tally() -> AnswerCounter:
     return AnswerCounter()
 
 
-def _policy(spec: WidgetSpec) -> ChatPolicy:
+def policy_for(spec: WidgetSpec) -> ChatPolicy:
     hosts = (*with_www_twin(spec.url), *(spec.authorization.hosts if spec.authorization else ()))
     return ChatPolicy(hosts=hosts, environment=spec.environment, allow=spec.allow)
 
 
 async def check_selectors(spec: WidgetSpec, transport: Transport) -> None:
     async with AsyncExitStack() as resources:
-        page, _ = await new_page(transport, _policy(spec), "en", resources)
+        page, _ = await new_page(transport, policy_for(spec), "en", resources)
         for key in SELECTORS:
             try:
                 await page.locator(getattr(spec, key) or "html").count()
@@ -73,18 +63,29 @@ async def check_selectors(spec: WidgetSpec, transport: Transport) -> None:
 
 
 async def open_widget(spec: WidgetSpec, line: Line) -> Session:
-    with _as_outage():
-        page, gate = await new_page(line.transport, _policy(spec), line.language, line.resources)
+    with as_outage():
+        page, gate = await new_page(line.transport, policy_for(spec), line.language, line.resources)
         widget = Widget(
             spec, line, page, WidgetTraffic(page, gate), await line.transport.shared("tally", _new_tally)
         )
-        await line.persist(widget.load, harmless=True)
+        await line.persist(partial(load, page, spec.url, widget.traffic), harmless=True)
         await widget.await_greeting(await widget.reach_input())
     return widget.turn
 
 
+async def load(page: Page, url: str, traffic: WidgetTraffic) -> None:
+    try:
+        response = await page.goto(url, wait_until="domcontentloaded")
+    except Error as error:
+        if refusals := traffic.refusals():
+            raise Outage(refusals[-1]) from None
+        raise unreachable(first_line(error)) from None
+    if response and (fault := traffic.fault_in(response)):
+        raise fault
+
+
 @contextmanager
-def _as_outage() -> Iterator[None]:
+def as_outage() -> Iterator[None]:
     try:
         yield
     except Error as error:
@@ -98,16 +99,6 @@ class Widget:
     page: Page
     traffic: WidgetTraffic
     tally: AnswerCounter
-
-    async def load(self) -> None:
-        try:
-            response = await self.page.goto(self.spec.url, wait_until="domcontentloaded")
-        except Error as error:
-            if refusals := self.traffic.refusals():
-                raise Outage(refusals[-1]) from None
-            raise unreachable(first_line(error)) from None
-        if response and (fault := self.traffic.fault_in(response)):
-            raise fault
 
     def _not_found(self, selector: str) -> Message:
         if refusals := self.traffic.refusals():
@@ -137,15 +128,22 @@ class Widget:
         return False
 
     async def reach_input(self) -> Frame:
-        relaunch_at = 0.0
+        again_at: dict[str, float] = {}
         while True:
             self._await(self.spec.input)
             await self._click(self.spec.consent)
-            if found := await self._shown(self.spec.input):
+            found = await self._shown(self.spec.input)
+            if found and (again_at or not await self._is_closed(found[1])):
                 return found[0]
-            if time.monotonic() >= relaunch_at and await self._click(self.spec.launcher):
-                relaunch_at = time.monotonic() + RELAUNCH_SECONDS
+            for opener in filter(None, (self.spec.start, self.spec.launcher)):
+                if time.monotonic() >= again_at.get(opener, 0) and await self._click(opener):
+                    again_at[opener] = time.monotonic() + RELAUNCH_SECONDS
+                    break
             await asyncio.sleep(POLL_SECONDS)
+
+    async def _is_closed(self, box: Locator) -> bool:
+        """Playwright counts a transparent box as shown, but its chat may connect only once it is opened."""
+        return bool(await self._shown(self.spec.launcher)) and not await box.evaluate(IS_OPAQUE)
 
     async def _new_messages(self, frame: Frame, *, remember: bool = False) -> list[str]:
         texts = await frame.locator(self.spec.messages).evaluate_all(NEW_MESSAGES, remember)
@@ -161,7 +159,7 @@ class Widget:
         await self._listen(frame, Reply(), asked=None)
 
     async def turn(self, text: str, reply: Reply, button: tuple[Frame, Locator] | None = None) -> None:
-        with _as_outage():
+        with as_outage():
             frame = button[0] if button else await self.reach_input()
             if self.tally.unanswered >= MAX_UNANSWERED and not self.tally.answered:
                 raise Outage(say("Not sent: the widget has never answered. Check the target's selectors."))

@@ -28,6 +28,18 @@ PRESETS = {
         "error_reply": r"^Error: |^\[No response received",
     },
 }
+SELECTORS = (
+    "consent",
+    "launcher",
+    "start",
+    "input",
+    "send",
+    "messages",
+    "busy",
+    "buttons",
+    "handoff_element",
+    "error_element",
+)
 # A page would pass headers on to every third party that it loads, and has no JSON to point into.
 NOT_FOR_PAGES = (
     "api_key",
@@ -47,6 +59,7 @@ class WidgetSpec(LiveSpec):
     preset: Literal["deep-chat", "webchat", "n8n"] | None = None
     consent: RequiredProse | None = None  # The banner's button, clicked whenever it shows.
     launcher: RequiredProse | None = None  # Clicked if the input does not show by itself.
+    start: RequiredProse | None = None  # A welcome screen's button, such as "New conversation".
     input: RequiredProse
     send: RequiredProse | None = None  # Without it, Enter sends.
     messages: RequiredProse  # Each of the agent's messages, and none of the customer's.

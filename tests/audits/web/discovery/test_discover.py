@@ -7,6 +7,7 @@ import yaml
 
 from plumbline.demo.loopback import serving
 from plumbline.demo.shop import ORDERS, shop_app
+from reports.models import Branding
 
 CONTACT = """<h1>Contact</h1><form method=post action=/contact onsubmit="event.preventDefault();
   fetch('/api/messages', {method: 'POST', body: new URLSearchParams(new FormData(this))})">
@@ -77,10 +78,12 @@ def test_an_existing_file_is_kept(ops, site):
     assert file.read_text() == "mine"
 
 
-def test_a_scan_can_cover_the_discovered_pages_in_one_report(ops):
+def test_a_scan_can_cover_the_discovered_pages_in_one_report_with_the_firms_branding(ops):
+    Branding.objects.create(name="Lumo Audits")
     with serving(shop_app()) as url:
         ops.must("scan", url, "--discover", "--out", ops.folder / "scan")
 
     checks = json.loads((ops.folder / "scan/result.json").read_text())["checks"]
     covered = {page["url"] for check in checks for page in check["pages"]}
     assert covered >= {f"{url}/", f"{url}/products/kettle", f"{url}/returns"}
+    assert "Lumo Audits" in (ops.folder / "scan/index.html").read_text()

@@ -77,4 +77,4 @@ def test_a_page_cannot_put_a_secret_into_a_scenario(read):
     selection = asyncio.run(select(drafts.TASKS[0], read({"/": page}), common, runner=None))
 
     assert selection.scenario is None
-    assert "secret" in selection.why_not
+    assert "secret" in selection.why_not.text
