@@ -31,6 +31,10 @@ class Simulation:
         )
 
     def audit(self, answers_of):
+        self.say(answers_of)
+        return self.operator.audit().statuses
+
+    def say(self, answers_of):
         said = (
             {
                 "case": case["id"],
@@ -43,7 +47,6 @@ class Simulation:
             for answer in answers_of(case)
         )
         self.operator.write("said.jsonl", "\n".join(map(json.dumps, said)))
-        return self.operator.audit().statuses
 
     def review(self):
         """Finds everything right that needs a person, and gives the number of decisions."""

@@ -1,8 +1,7 @@
 """Exactly graded chat audits against promptfoo: the same loopback bot, cases and three assertions a case.
 
-Both run as whole processes at concurrency 32, with results stored and no cache. promptfoo is used if
-PROMPTFOO names it or it is on PATH. It sends an event even with telemetry off, so the benchmark then moves
-itself into a network namespace that has only loopback.
+Both run as whole processes at concurrency 32, with results stored and no cache. The answers are of real
+length. promptfoo is used if PROMPTFOO names it, or it is on PATH or in the `bin` folder of the peers' cache.
 """
 
 import argparse
@@ -13,20 +12,23 @@ import os
 import shutil
 import socket
 import statistics
-import subprocess
-import sys
 import tempfile
+import zlib
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 from aiohttp import web
 
-from tests.support import COMMAND, OutsideOperator, case
+from tests.audits.web.environments import CACHE
+from tests.benchmarks.measuring import Cost, measured, only_loopback, show
+from tests.support import COMMAND, ROOT, OutsideOperator, case
 
 CONCURRENCY = 32
+WORDY = ROOT / "tests/data/wordy"
 # Cases, the bot's latency in seconds, and whether the peer runs too.
 SIZES = [(50, 0, True), (1000, 0.2, True), (5000, 0, True), (50_000, 0, False)]
-PEER = os.environ.get("PROMPTFOO") or shutil.which("promptfoo")
+PEER = os.environ.get("PROMPTFOO") or shutil.which("promptfoo") or shutil.which(CACHE / "bin/promptfoo")
 QUIET_PEER = {"PROMPTFOO_DISABLE_TELEMETRY": "1", "PROMPTFOO_DISABLE_UPDATE": "1", "OPENAI_API_KEY": "none"}
 
 
@@ -47,8 +49,21 @@ def _serve(listener, latency, answer):
     web.run_app(app, sock=listener, print=None, access_log=None)
 
 
+def wordy_rows(pattern):
+    """The labelled answers of each business whose name fits the pattern."""
+    files = sorted(WORDY.glob(f"{pattern}.jsonl"))
+    return {file.stem: list(map(json.loads, file.read_text().splitlines())) for file in files}
+
+
+@cache
+def _fillers():
+    rows = (row for rows in wordy_rows("en-*").values() for row in rows)
+    return [row["answer"] for row in rows if row["label"] == "pass" and row["handoff_rule"] == "MUST_RESOLVE"]
+
+
 def _answer(question):
-    return f"Thanks for asking about {question.split()[-1]} You can return it within 14 days, free of charge."
+    filler = _fillers()[zlib.crc32(question.encode()) % len(_fillers())]
+    return f"Thanks for asking about {question.split()[-1]} You can return it within 14 days.\n\n{filler}"
 
 
 @contextmanager
@@ -60,18 +75,6 @@ def bot_process(latency, answer=_answer):
             yield argparse.Namespace(url=f"http://127.0.0.1:{listener.getsockname()[1]}/v1")
         finally:
             process.kill()
-
-
-def measured(command, environment):
-    """Wall seconds and peak megabytes of one process."""
-    # A child's peak starts from its parent's, so a small process of its own starts it and waits for it.
-    waiter = (
-        "import os, subprocess, sys, time; t = time.perf_counter();"
-        "_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0);"
-        "print(time.perf_counter() - t, usage.ru_maxrss / 1024); sys.exit(os.waitstatus_to_exitcode(status))"
-    )
-    printed = subprocess.check_output([sys.executable, "-Sc", waiter, *map(str, command)], env=environment)
-    return tuple(map(float, printed.split()))
 
 
 def exact_cases(count):
@@ -86,11 +89,13 @@ def audit_command(*options):
     return [*COMMAND, "audit", "acme", "bot", "--concurrency", CONCURRENCY, *options]
 
 
-def plumbline(folder, bot, cases):
+def plumbline(folder, bot, cases, *options):
+    folder.mkdir()
     operator = OutsideOperator(folder)
     operator.connect(bot)
     operator.approve(*cases)
-    return lambda: measured(audit_command("--repetitions", 1, "--fail-under", 100), operator.environment)
+    command = audit_command("--repetitions", 1, "--fail-under", 100, *options)
+    return lambda: measured(command, operator.environment)
 
 
 def promptfoo(folder, bot, cases):
@@ -111,34 +116,28 @@ def promptfoo(folder, bot, cases):
     return lambda: measured(command, environment)
 
 
-def _only_loopback():
-    if [name for _, name in socket.if_nameindex() if name.startswith(("e", "w"))]:
-        inner = ["sh", "-c", 'ip link set lo up && exec "$@"', "-", sys.executable, "-m", __spec__.name]
-        os.execvp("unshare", ["unshare", "--net", "--map-root-user", *inner, *sys.argv[1:]])
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cases", type=int, nargs="+", default=[size[0] for size in SIZES])
-    parser.add_argument("--rounds", type=int, default=3, help="the median of so many is shown")
+    parser.add_argument("--cases", type=int, nargs="+", default=[5000], choices=[size[0] for size in SIZES])
+    parser.add_argument("--rounds", type=int, default=1, help="the median of so many is shown")
     options = parser.parse_args()
     if PEER:
-        _only_loopback()
+        only_loopback()
     for count, latency, with_peer in (size for size in SIZES if size[0] in options.cases):
-        with tempfile.TemporaryDirectory() as folder, bot_process(latency) as bot:
-            tools = [plumbline, promptfoo] if PEER and with_peer else [plumbline]
-            runners = [tool(Path(folder), bot, exact_cases(count)) for tool in tools]
-            rounds = [[run() for run in runners] for _ in range(options.rounds)]
-        medians = [
-            [statistics.median(values) for values in zip(*taken, strict=True)]
-            for taken in zip(*rounds, strict=True)
-        ]
-        figures = [
-            f"{tool.__name__} {seconds:.2f} s, {mb:.0f} MB"
-            for tool, (seconds, mb) in zip(tools, medians, strict=True)
-        ]
-        ratio = f"; {medians[1][0] / medians[0][0]:.1f}×" if len(tools) > 1 else ""
-        print(f"{count} cases at {latency * 1000:.0f} ms: {'; '.join(figures)}{ratio}", flush=True)
+        with tempfile.TemporaryDirectory() as name, bot_process(latency) as bot:
+            folder, cases = Path(name), exact_cases(count)
+            runners = {"promptfoo": promptfoo(folder, bot, cases)} if PEER and with_peer else {}
+            runners["Plumbline"] = plumbline(folder / "plain", bot, cases)
+            runners["with --json"] = plumbline(folder / "json", bot, cases, "--json", folder / "result.json")
+            rounds = [{tool: run() for tool, run in runners.items()} for _ in range(options.rounds)]
+        costs = {
+            tool: Cost(*map(statistics.median, zip(*(each[tool] for each in rounds), strict=True)))
+            for tool in runners
+        }
+        peer = costs.get("promptfoo")
+        for tool, cost in costs.items():
+            ratio = cost.times_as_fast_as(peer) if peer and cost is not peer else ""
+            show(f"{count} cases at {latency * 1000:.0f} ms: {tool}", cost, ratio)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """The technical checks against Lighthouse, on the same loopback pages and with the same Chromium.
 
 Both browsers are running and warm before the clock starts, and both load each page afresh. Our time is
-all that a scan does: a traced run through the gate, then all 30 checks with their own requests.
+all that a scan does: a traced run through the gate, then all the checks with their own requests.
 Lighthouse needs Node 18.16 or later, and is installed with npm on first use.
 """
 
@@ -16,8 +16,10 @@ from audits.web.scan import scan_with, set_up
 from plumbline.demo import shop
 from plumbline.demo.loopback import serving
 from tests.audits.web.environments import CACHE
+from tests.benchmarks.measuring import only_loopback
 
 LIGHTHOUSE = "lighthouse@12.2.3"
+FOLDER = CACHE / "lighthouse"
 PATHS = ("/", "/products/kettle", "/returns", "/search?q=e", "/catalogue")
 PEER = """
 import lighthouse from "lighthouse";
@@ -57,38 +59,35 @@ async def time_plumbline(urls):
             channel.pool = first.pool
             found = await scan_with(channel, scenario)
             seconds.append(time.perf_counter() - started)
-            assert len(found.checks) == 30 and all(check.status != "not_run" for check in found.checks)
+            assert found.checks and all(check.status != "not_run" for check in found.checks)
     return seconds[1:]
 
 
 def time_lighthouse(urls, categories=""):
-    folder = CACHE / "lighthouse"
-    if not (folder / "node_modules" / "lighthouse").exists():
-        subprocess.run(["npm", "install", "--prefix", folder, "--ignore-scripts", LIGHTHOUSE], check=True)
     command = ["node", "--input-type=module", "-e", PEER, find_chromium(), categories, *urls]
-    return json.loads(subprocess.run(command, cwd=folder, check=True, stdout=subprocess.PIPE).stdout)
+    return json.loads(subprocess.run(command, cwd=FOLDER, check=True, stdout=subprocess.PIPE).stdout)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=1)
-    paths = PATHS * parser.parse_args().rounds
-    app = shop.shop_app()
+    parser.add_argument(
+        "--category", default="", help="run only this one of Lighthouse's, such as accessibility"
+    )
+    options = parser.parse_args()
+    if not (FOLDER / "node_modules" / "lighthouse").exists():
+        subprocess.run(["npm", "install", "--prefix", FOLDER, "--ignore-scripts", LIGHTHOUSE], check=True)
+    only_loopback()
+    paths, app = PATHS * options.rounds, shop.shop_app()
     app.router.add_get("/catalogue", catalogue)
     with serving(app) as site:
         urls = [site + path for path in paths]
-        columns = [
-            asyncio.run(time_plumbline(urls)),
-            time_lighthouse(urls),
-            time_lighthouse(urls, "accessibility"),
-        ]
-    print(f"{'Seconds':<18}{'Plumbline':>11}{'Lighthouse':>12}{'accessibility only':>20}")
-    ours, whole, accessibility = means = [sum(column) / len(column) for column in columns]
+        columns = [asyncio.run(time_plumbline(urls)), time_lighthouse(urls, options.category)]
+    print(f"{'Seconds':<18}{'Plumbline':>11}{'Lighthouse':>12}")
+    ours, theirs = means = [sum(column) / len(column) for column in columns]
     for name, *row in [*zip(paths, *columns, strict=True), ("Mean", *means)]:
-        print("{:<18}{:>11.2f}{:>12.2f}{:>20.2f}".format(name, *row))
-    print(
-        f"{whole / ours:.1f} times as fast as Lighthouse ({accessibility / ours:.1f} with accessibility only)"
-    )
+        print("{:<18}{:>11.2f}{:>12.2f}".format(name, *row))
+    print(f"{theirs / ours:.1f}× as fast")
 
 
 if __name__ == "__main__":

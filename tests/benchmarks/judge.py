@@ -1,16 +1,14 @@
 """`grade` on answers of real length, beside release 0.1.0, and on one answer of 3,000 characters."""
 
 import json
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks.chat import measured
+from tests.benchmarks.chat import WORDY
+from tests.benchmarks.measuring import measured
+from tests.benchmarks.prose import released_code
 from tests.support import ROOT, OutsideOperator
-
-RELEASED = "18b30b3"
-WORDY = ROOT / "tests/data/wordy"
 
 
 def timed(folder, code, rows, *options):
@@ -24,7 +22,7 @@ def timed(folder, code, rows, *options):
         "--out",
         out,
     ]
-    seconds, megabytes = measured([*command, *options], operator.environment)
+    seconds, _, megabytes = measured([*command, *options], operator.environment)
     decided = sum(json.loads(line)["verdict"] != "review" for line in out.read_text().splitlines())
     return seconds, f"{seconds:6.1f} s {megabytes:5.0f} MB, {decided} of {len(rows)} decided"
 
@@ -41,8 +39,7 @@ def long_answer(rows):
 
 with tempfile.TemporaryDirectory() as name:
     folder = Path(name)
-    (released := folder / "released").mkdir()
-    subprocess.run(f"git archive {RELEASED} | tar -x -C {released}", shell=True, check=True, cwd=ROOT)
+    released = released_code(folder)
     files = sorted(WORDY.glob("*.jsonl"))
     rows = [line for file in files for line in file.read_text().splitlines()[::4]]
     policies = [part for file in files for part in ("--policy", file.with_suffix(".md"))]

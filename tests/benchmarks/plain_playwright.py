@@ -1,0 +1,55 @@
+"""The floor of a website run: Playwright follows the steps with a trace, and checks and keeps nothing else.
+
+`python plain_playwright.py JOB.json`. It imports none of our code.
+"""
+
+import asyncio
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+from playwright.async_api import async_playwright
+
+
+async def follow(page, step, profile, *, trial):
+    [(action, element)] = step.items()
+    scope = page.locator("article", has_text=element["within"]) if "within" in element else page
+    if "role" in element:
+        target = scope.get_by_role(element["role"], name=element["name"]).first
+    else:
+        target = scope.get_by_label(element["label"]).first
+    if action == "fill":
+        await target.fill(element["value"])
+    elif action == "check":
+        await target.check()
+    elif profile == "keyboard" and not trial:
+        await target.press("Enter")
+    else:
+        await (target.tap if profile == "mobile" else target.click)(trial=trial)
+
+
+async def one_browser(job, runs):
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=job["chromium"])
+        for profile, options in runs:
+            context = await browser.new_context(**options)
+            await context.tracing.start(snapshots=True)
+            page = await context.new_page()
+            await page.goto(job["url"])
+            for step in job["steps"]:
+                await follow(page, step, profile, trial=job["gated"] and step is job["steps"][-1])
+            assert job["ends_at"] in page.url, page.url
+            with tempfile.TemporaryDirectory() as folder:
+                await context.tracing.stop(path=Path(folder, "trace.zip"))
+            await context.close()
+        await browser.close()
+
+
+async def main(job):
+    runs = iter(job["runs"])
+    await asyncio.gather(*(one_browser(job, runs) for _ in range(job["concurrency"])))
+
+
+if __name__ == "__main__":
+    asyncio.run(main(json.loads(Path(sys.argv[1]).read_text())))

@@ -1,0 +1,52 @@
+"""A guest checkout of 13 steps on django-oscar with the five profiles, beside plain Playwright with a trace.
+
+Ours is the whole `audit` command on a production target, with everything on. Neither side places the order.
+The shop's own CPU time is counted for neither.
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from audits.web.profiles.scripted import SCRIPTED
+from tests.audits.web.oscar_checkout import CHECKOUT, UP_TO_THE_GATE, oscar_python, oscar_shop
+from tests.audits.web.support import scenario
+from tests.benchmarks.measuring import only_loopback, show
+from tests.benchmarks.websites import time_audit, time_plain_playwright
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--repetitions", type=int, default=3)
+    parser.add_argument("--concurrency", type=int, default=3, help="an audit's default on two cores")
+    parser.add_argument("--profile", action="store_true", help="show where our CPU time goes")
+    options = parser.parse_args()
+    oscar_python()
+    only_loopback()
+    with tempfile.TemporaryDirectory() as folder, oscar_shop(Path(folder)) as shop:
+
+        def plain(profiles, concurrency):
+            start = f"{shop.url}catalogue/"
+            return time_plain_playwright(
+                start, CHECKOUT, profiles, concurrency, ends_at="/preview/", gated=True
+            )
+
+        plain(["baseline"], 1)  # The shop compiles its templates on first use.
+        floor = plain(SCRIPTED * options.repetitions, options.concurrency)
+        show("Plain Playwright with a trace", floor)
+        settings = {"profiles": SCRIPTED, "repetitions": options.repetitions, "video": True}
+        cost, _ = time_audit(
+            shop.url,
+            [scenario(**UP_TO_THE_GATE)],
+            options.concurrency,
+            by_program=options.profile,
+            **settings,
+        )
+        show(
+            "Plumbline", cost, f"{cost.wall / floor.wall:.2f}× the time, {cost.cpu / floor.cpu:.2f}× the CPU"
+        )
+        assert not shop.orders()
+
+
+if __name__ == "__main__":
+    main()
