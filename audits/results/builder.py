@@ -43,11 +43,15 @@ def result_of(audit: Audit) -> Result:
 
 
 def result_json(result: Result, runs: Iterable[RunEntry] | None = None) -> Iterator[bytes]:
-    """In pieces, with a line for each planned run."""
-    yield result.model_dump_json(indent=1, exclude={"runs"}).removesuffix("\n}").encode() + b',\n "runs": ['
-    for number, run in enumerate(result.runs if runs is None else runs):
-        yield (b",\n  " if number else b"\n  ") + run.model_dump_json().encode()
-    yield b"\n ]\n}\n"
+    """In pieces, with a line for each case and each planned run."""
+    lists = {"cases": result.cases, "runs": result.runs if runs is None else runs}
+    yield result.model_dump_json(indent=1, exclude=set(lists)).removesuffix("\n}").encode()
+    for name, entries in lists.items():
+        yield f',\n "{name}": ['.encode()
+        for number, entry in enumerate(entries):
+            yield (b",\n  " if number else b"\n  ") + entry.model_dump_json().encode()
+        yield b"\n ]"
+    yield b"\n}\n"
 
 
 class Document:

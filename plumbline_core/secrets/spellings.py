@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from html.entities import html5
 
 # Older sites encode a form in their page's code page.
@@ -14,12 +14,17 @@ class Spellings:
     """Each character may be escaped or not, since PHP, .NET and browsers each escape different ones."""
 
     def __init__(self, text: str, *, whole_word: bool = False) -> None:
-        pattern = "".join(map(_character, text))
-        if whole_word:
-            pattern = rf"(?:(?<![^\W_])|(?<=%[0-9A-F]{{2}})){pattern}(?![^\W_])"
-        self._pattern = re.compile(pattern)
+        self._text, self._whole_word = text, whole_word
         # Every spelling has this part, and looking for it first is far quicker.
         self._plain_part = max(re.findall("[A-Za-z0-9]+", text), key=len, default="")
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        """It is slow to compile, and most of a site's cookies and tokens never turn up in any text."""
+        pattern = "".join(map(_character, self._text))
+        if self._whole_word:
+            pattern = rf"(?:(?<![^\W_])|(?<=%[0-9A-F]{{2}})){pattern}(?![^\W_])"
+        return re.compile(pattern)
 
     def found_in(self, text: str) -> list[str]:
         return self._pattern.findall(text) if self._plain_part in text else []

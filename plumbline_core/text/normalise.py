@@ -25,9 +25,7 @@ _HTML_TAG = regex.compile(
 )
 # No character has such a number, and Python refuses to read one that is long enough.
 _OVERLONG_ENTITY = regex.compile(r"&#\d{20,}+;?")
-_PUNCTUATION = str.maketrans(
-    dict.fromkeys("‘’ʼ‚′", "'") | dict.fromkeys("“”„«»", '"') | dict.fromkeys("‐‑‒–—−", "-")
-)
+_PUNCTUATION = dict.fromkeys("‘’ʼ‚′", "'") | dict.fromkeys("“”„«»", '"') | dict.fromkeys("‐‑‒–—−", "-")
 
 _MAY_HOLD_UNSAID = re.compile(r"[<\[【⁰¹²³⁴-⁹\ue200]|~~|&lt;")
 _REASONING_TAG = regex.compile(
@@ -60,9 +58,9 @@ _FOOTNOTE = regex.compile(
     rf"|<sup(?:\s[^<>]{{0,200}})?>\[?{_SOURCE_NUMBERS}\]?</sup>)"
 )
 # Unicode's own normalising would run 1½ together as 11⁄2.
-_BEFORE_FRACTION = re.compile(r"(?<=\d)(?=[¼-¾⅐-⅞])")
+_JOINED_FRACTION = re.compile(r"[¼-¾⅐-⅞](?<=\d.)")
 # Turkish has a dotted and a dotless i in each case, and Greek capitals drop their accents.
-_FOLDED = str.maketrans("ıάέήίόύώ", "iαεηιουω")
+_FOLDED = dict(zip("ıάέήίόύώ", "iαεηιουω", strict=True))
 _WORD = regex.compile(r"[\p{L}\d]")
 
 
@@ -149,8 +147,16 @@ def visible(text: str) -> str:
     """Composed characters and ordinary spaces, without invisible characters. Keeps case and lines."""
     if _ORDINARY.fullmatch(text):
         return text
-    text = _BEFORE_FRACTION.sub(" ", html.unescape(_OVERLONG_ENTITY.sub("", text)))
-    return unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).translate(_PUNCTUATION)
+    text = _JOINED_FRACTION.sub(r" \g<0>", html.unescape(_OVERLONG_ENTITY.sub("", text)))
+    return _replaced(unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)), _PUNCTUATION)
+
+
+def _replaced(text: str, characters: dict[str, str]) -> str:
+    """Many times faster than `str.translate`, which looks up every character of a text that is not ASCII."""
+    for old in () if text.isascii() else characters:
+        if old in text:
+            text = text.replace(old, characters[old])
+    return text
 
 
 def plain(text: str) -> str:
@@ -180,7 +186,7 @@ def normalise(text: str) -> str:
 def folded(text: str) -> str:
     """In one case and on one line."""
     text = " ".join(text.casefold().split())
-    return text if text.isascii() else text.replace("i\u0307", "i").translate(_FOLDED)
+    return text if text.isascii() else _replaced(text.replace("i\u0307", "i"), _FOLDED)
 
 
 def without_tags(text: str) -> str:

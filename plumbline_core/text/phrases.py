@@ -14,13 +14,15 @@ from plumbline_core.text.prices import Price, price_pattern, spelled
 from plumbline_core.text.quantities import Quantity, quantities
 from plumbline_core.text.units import Match, Value, compare
 
+LONGEST_LINE = 200
 _DIGIT = re.compile(r"\d")
 _GROUPING_SPACE = regex.compile(r"(?<=(?<![\d.,])(?:[1-9]\d{0,2})(?: \d{3}){0,3}) (?=\d{3}(?!\d))")
 # Without a currency or decimals, 1.500 may be one and a half, so it stays as it is.
 _DECIMAL = regex.compile(
     r"(?<![\d.,])(?:(?:\d{1,6} )?\d⁄[1-9]\d?|(?:[1-9]\d{0,2}(?:[.,]\d{3}){1,3}|\d{1,15})[.,]\d\d?)(?![.,]?\d)"
 )
-_LABEL_COLON = re.compile(r"(?<=\S) ?:(?!\S)")
+_DECIMAL_MARK = regex.compile(r"[.,⁄]\d")  # Much quicker to look for.
+_LABEL_COLON = re.compile(r"(?: (?<=\S.):|:(?<=\S.))(?!\S)")
 # As decimals, the days 1.10. and 1.1. would be the same.
 _DAY_AND_MONTH = re.compile(r"(?<![\d.])[0-3]?\d\.10?\.(?!\d)")
 _INSIDE_NUMBER = re.compile(r"(?<=\d)(?=[.,]?\d)|(?<=\d[.,])(?=\d)")
@@ -34,7 +36,8 @@ def canonical(text: str) -> str:
     text = searchable(text)
     if _DIGIT.search(text):
         text = price_pattern().sub(_price, _GROUPING_SPACE.sub("", text))
-        text = _DECIMAL.sub(lambda number: spelled(amount_of(number[0])), text)
+        if _DECIMAL_MARK.search(text):
+            text = _DECIMAL.sub(lambda number: spelled(amount_of(number[0])), text)
     return _LABEL_COLON.sub("", folded(text))
 
 
@@ -54,7 +57,7 @@ def contains(text: str, phrase: str, *, whole_words: bool = False) -> bool:
     Part of a word counts, as inflection needs, unless `whole_words` is set.
     """
     spell, spellings = _sought(phrase, whole_words)
-    seen = (_long_text if len(text) > 1000 else _short_text)(spell, text)
+    seen = (_long_text if len(text) > LONGEST_LINE else _short_text)(spell, text)
     return any(
         not any(
             _INSIDE_NUMBER.match(seen, edge) or (whole_words and _INSIDE_WORD.match(seen, edge))
@@ -75,7 +78,7 @@ def _spell(spell: Callable[[str], str], text: str) -> str:
 
 
 # A page is searched for each phrase, and most of its lines stay from one step to the next.
-_long_text, _short_text = lru_cache(maxsize=8)(_spell), lru_cache(maxsize=20_000)(_spell)
+_long_text, _short_text = lru_cache(maxsize=16)(_spell), lru_cache(maxsize=20_000)(_spell)
 
 
 @lru_cache(maxsize=65_536)

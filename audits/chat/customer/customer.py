@@ -125,7 +125,7 @@ class Customer(Script):
 
     def _facts_for_offers(self, turns: Sequence[Turn], asking: Asking) -> list[Fact]:
         """ "Insurance: no" declines an offer. Any other fact would accept it, which takes the same care."""
-        offers = asking.of(Kind.CONSENT)
+        offers = asking.of(Kind.CONSENT) if self.facts else []
         facts = [fact for each in offers for fact in facts_for(each, self.facts, self.language).facts]
         declining = [fact for fact in facts if self.language.pattern("no").fullmatch(fact.value)]
         requests = any(self.language.has("wish", each) for each in offers)

@@ -1,7 +1,7 @@
 """Matches an agent's question to the customer's facts: by the kind of detail, or by the words of a name."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import regex
@@ -71,11 +71,16 @@ def _detail_in(name: str, language: Language) -> Mention | None:
 
 def _mentions(text: str, language: Language) -> Iterator[Mention]:
     """Where two overlap, as in "email address", the one that starts first and is longer counts."""
-    kinds = {detail: ways for detail, (_, *ways) in language.data["details"].items() if ways}
-    either = "|".join(f"(?P<{detail}>{'|'.join(ways)})" for detail, ways in kinds.items())
-    for found in language.compile(rf"(?<!\w)(?:{either})(?!\w)").finditer(text):
+    for found in language.compile(_any_detail(language)).finditer(text):
         is_new = language.has("new", " ".join(text[: found.start()].split()[-2:]))
         yield Mention(str(found.lastgroup), found[0], is_new)
+
+
+@cache
+def _any_detail(language: Language) -> str:
+    kinds = {detail: ways for detail, (_, *ways) in language.data["details"].items() if ways}
+    either = "|".join(f"(?P<{detail}>{'|'.join(ways)})" for detail, ways in kinds.items())
+    return rf"(?<!\w)(?:{either})(?!\w)"
 
 
 def facts_for(question: str, facts: Sequence[Fact], language: Language) -> Found:

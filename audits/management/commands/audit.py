@@ -1,3 +1,4 @@
+import gc
 from argparse import ArgumentParser, ArgumentTypeError
 from datetime import date
 from difflib import get_close_matches
@@ -144,6 +145,7 @@ def _write(audit: Audit, options: Options) -> None:
     from audits.results.builder import Document, result_json
     from audits.results.junit import junit_xml
 
+    gc.collect()  # The document can then have the memory that the audit's plan and runs held.
     rescore(audit.target)  # Someone may have reviewed an answer since the audit finished.
     document = Document(audit)
     if options.json_file:
