@@ -21,6 +21,7 @@ from audits.web.browser.capture import PageSnapshot
 from audits.web.browser.examination import examine
 from audits.web.browser.final_state import await_last_requests, await_outcome, explained
 from audits.web.browser.input_modes import InputMode
+from audits.web.browser.scripts import script
 from audits.web.browser.site_api import SiteApi
 from audits.web.browser.tab import Tab
 from audits.web.evidence.builder import EvidenceBuilder
@@ -80,6 +81,7 @@ async def _open_tab(
     context.set_default_timeout(job.site.timeout * 1000)
     tab = Tab(job, context, session, redactor)
     await context.tracing.start(snapshots=True, title=f"{job.scenario.id} · {job.profile.name}")
+    await context.add_init_script(f"({script('timers')})()")
     page = await context.new_page()
     if job.site.video and shutil.which("ffmpeg"):
         await tab.recorder.start_filming(page)

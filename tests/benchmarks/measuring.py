@@ -64,7 +64,8 @@ def _by_program(process):
     while process.poll() is None:
         with suppress(psutil.Error):
             for child in process.children(recursive=True):
-                latest[child.pid] = _role(" ".join(child.cmdline())), sum(child.cpu_times()[:2])
+                if command := " ".join(child.cmdline()):  # A process that has ended has none.
+                    latest[child.pid] = _role(command), sum(child.cpu_times()[:2])
         time.sleep(SAMPLING_SECONDS)
     for role, seconds in latest.values():
         totals[role] += seconds

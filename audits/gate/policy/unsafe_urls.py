@@ -1,6 +1,7 @@
 """Recognises an address that changes something although it is fetched by GET."""
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 from urllib.parse import unquote, urlsplit
 
@@ -83,6 +84,7 @@ def is_dangerous(place: Place, *, page_load: bool) -> bool:
     return is_signed or _names_a_command(segments, parameters) or _acts_on_a_record(segments, parameters)
 
 
+@lru_cache(maxsize=20_000)  # Each step reads the page's links again.
 def link_acts(name: str, url: str, language: str) -> bool:
     """Whether a link may change something, by its name. Most addresses that do so name a record."""
     meaning = meaning_of(name, language)

@@ -17,6 +17,7 @@ from audits.web.browser.page_facts import page_facts
 from audits.web.browser.screenshot_marks import Box, box_of, bring_into_view, element_of, marks_for
 from audits.web.browser.scripts import script
 from audits.web.browser.selectors import is_shown
+from audits.web.browser.trace_filter import trace_state
 from audits.web.browser.video import LONGEST_SIDE
 from audits.web.redaction import Redactor
 from groundtruth.schemas.conditions import Condition
@@ -79,8 +80,8 @@ class PageCapture:
         """Captures each state that a run visits, once the page is idle and before the next action."""
         state = await self.look(page)
         await self._mark_forbidden(page, state)
-        state.snapshot, state.screenshot = await asyncio.gather(
-            page.aria_snapshot(), self._screenshot(page, state)
+        state.snapshot, state.screenshot, _ = await asyncio.gather(
+            page.aria_snapshot(), self._screenshot(page, state), trace_state(page)
         )
         if self._survey_seconds:
             state.facts = await page_facts(await self.session(page), state.url, self._survey_seconds)
@@ -129,9 +130,8 @@ class PageCapture:
             secrets_shown=self._redactor.shown_in("\n".join([text, *typed])),
         )
 
-    async def evaluate(self, page: Page, expression: str) -> dict[str, Any]:
-        # Playwright's own `evaluate` would add two snapshots of the page to the trace each time.
-        call = {"expression": expression, "returnByValue": True}
+    async def evaluate(self, page: Page, expression: str) -> Any:
+        call = {"expression": expression, "returnByValue": True, "awaitPromise": True}
         reply = await (await self.session(page)).send("Runtime.evaluate", call)
         if "exceptionDetails" in reply:
             raise Error(reply["result"].get("description", "The page could not be read"))
@@ -182,7 +182,6 @@ class PageCapture:
                     await session.send("Page.screencastFrameAck", {"sessionId": frame["sessionId"]})
 
         session.on("Page.screencastFrame", keep)
-        await session.send(
-            "Page.startScreencast",
-            {"format": "jpeg", "quality": 60, "maxWidth": LONGEST_SIDE, "maxHeight": LONGEST_SIDE},
-        )
+        picture = {"format": "jpeg", "quality": 60, "maxWidth": LONGEST_SIDE, "maxHeight": LONGEST_SIDE}
+        # With several frames under way at once, there would be that many in each interval.
+        await session.send("Page.startScreencast", picture | {"maxFramesInFlight": 1, "sendLastFrame": True})

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from urllib.parse import urldefrag, urljoin
 
 from playwright.async_api import Error, Locator
@@ -26,7 +27,14 @@ async def control_at(target: Locator, *, by_enter: bool = False, wording: str = 
 def links_on(state: PageSnapshot) -> Iterator[tuple[str, str]]:
     """The name and whole address of each link to another page."""
     for link in LINK.finditer(state.snapshot or ""):
-        with suppress(ValueError):
-            address = urljoin(state.url, link["url"])
-            if urldefrag(address).url != urldefrag(state.url).url:
-                yield link["name"], address
+        if address := _other_page(state.url, link["url"]):
+            yield link["name"], address
+
+
+@lru_cache(maxsize=20_000)  # Each step reads the page's links again.
+def _other_page(page: str, link: str) -> str | None:
+    with suppress(ValueError):
+        address = urljoin(page, link)
+        if urldefrag(address).url != urldefrag(page).url:
+            return address
+    return None

@@ -1,9 +1,10 @@
 """How each scripted profile perceives and operates the element that a step names."""
 
+import asyncio
 import re
 from contextlib import suppress
 
-from playwright.async_api import Locator
+from playwright.async_api import JSHandle, Locator
 from playwright.async_api import TimeoutError as PlaywrightTimeout
 
 from audits.domain.visit import Obstacle
@@ -16,7 +17,10 @@ from groundtruth.schemas.steps import Element, Step
 from plumbline_core.messages import Message, followed_by, say
 from plumbline_core.text.phrases import canonical
 
-MAX_TAB_PRESSES = 1_000
+SINGLE_PRESSES = 40
+PRESSES_AT_ONCE = 50
+SPARE_PRESSES = 1_000  # For frames, and for fields with several parts.
+TAB_STOPS = "a[href], button, input, select, textarea, summary, [tabindex], [contenteditable]"
 KEY_CODES = {"Tab": 9, "ArrowDown": 40}
 OPERABLE_ROLES = re.compile(
     "button|link|checkbox|radio|switch|tab|option|menuitem.*|textbox|searchbox|combobox|listbox|slider"
@@ -139,16 +143,35 @@ class Keyboard(InputMode):
 
     async def _tab_to(self, control: Locator) -> bool:
         search = await control.evaluate_handle("e => [e, new Set()]")
+        for _ in range(SINGLE_PRESSES):
+            if await self._has_ended(search):
+                break
+            await self._press(self._where)
+        else:
+            await self._tab_far(search)
+        return self._where not in (*KEY_CODES, "around")
+
+    async def _tab_far(self, search: JSHandle) -> None:
+        """A catalogue has thousands of links, and the browser would draw the page after each single key."""
+        stops = await self.tab.watched(self.tab.page.locator(TAB_STOPS).count())
+        guard = await self.tab.watched(search.evaluate_handle(f"({script('tab_guard')})({script('tabbed')})"))
+        left = stops + SPARE_PRESSES
+        while not await self._has_ended(search) and left > 0:
+            times = PRESSES_AT_ONCE if self._where == "Tab" else 1
+            await self._press(self._where, times)
+            left -= times
+        await self.tab.watched(guard.evaluate("listening => listening.abort()"))
+
+    async def _has_ended(self, search: JSHandle) -> bool:
+        self._where = await self.tab.watched(search.evaluate(script("tabbed")))
+        return self._where not in KEY_CODES
+
+    async def _press(self, name: str, times: int = 1) -> None:
         # Keys go straight to the browser: in a trace, each would cost two snapshots of the page.
         keys = await self.tab.recorder.session(self.tab.page)
-        for _ in range(MAX_TAB_PRESSES):
-            self._where = name = await self.tab.watched(search.evaluate(script("tabbed")))
-            if name not in KEY_CODES:
-                return name != "around"
-            for event in ("keyDown", "keyUp"):
-                key = {"type": event, "key": name, "code": name, "windowsVirtualKeyCode": KEY_CODES[name]}
-                await self.tab.watched(keys.send("Input.dispatchKeyEvent", key))
-        return False
+        key = {"key": name, "code": name, "windowsVirtualKeyCode": KEY_CODES[name]}
+        events = ({"type": event} | key for event in ("keyDown", "keyUp") * times)
+        await self.tab.watched(asyncio.gather(*(keys.send("Input.dispatchKeyEvent", one) for one in events)))
 
     async def point_at(self, target: Locator) -> None:
         """Reaching it gave it the focus, which opens a well-built menu."""

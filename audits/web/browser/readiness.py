@@ -33,7 +33,7 @@ async def finish_input(tab: Tab, target: Locator) -> bool:
     # The answer to one recalculation may set off the next.
     for _ in range(MOST_RECALCULATIONS if tab.rendering.scripted else 0):
         logged = len(tab.gate.log)
-        await asyncio.sleep(since + AFTER_INPUT_SECONDS - time.monotonic())
+        await tab.rest.wait(since + AFTER_INPUT_SECONDS)
         if not tab.traffic.writing and not any(
             one.write and one.first_party for one in tab.gate.log[logged:]
         ):

@@ -19,6 +19,7 @@ from audits.web.browser.capture import PageCapture, PageSnapshot
 from audits.web.browser.controls import links_on
 from audits.web.browser.cpu_wait import seconds_queued
 from audits.web.browser.rendering import Rendering
+from audits.web.browser.rest import Rest
 from audits.web.browser.screenshot_marks import bring_into_view, is_there
 from audits.web.browser.scripts import script
 from audits.web.browser.traffic import MAX_DIALOGS, Traffic
@@ -83,7 +84,8 @@ class Tab:
         self.recorder = PageCapture(job.scenario, redactor, job.site.timeout / 3 if job.surveys else None)
         self.taken: list[RawStep] = []
         self.current = RawStep(say("The page changed"), "setup", None)  # The step that is under way.
-        self.rendering = Rendering(self._progress, job.site.patience)
+        self.rest = Rest(self.traffic, self.recorder)
+        self.rendering = Rendering(self._progress, self.rest, job.site.patience)
         self.last_input = 0.0  # When a field was last changed, by the monotonic clock.
         self.started, self.queued_before = time.monotonic(), seconds_queued()
         self.first_counted = 0  # Earlier frames belong to signing in.

@@ -38,6 +38,9 @@ class Traffic:
         self.failed_navigation: Request | None = None
         self.crashed = False
         self.dialogs = 0
+        self.requests_heard = 0
+        self._open: set[Request] = set()  # Of every kind, pictures and streams too.
+        self._has_socket = False
         self._pending: dict[Request, float] = {}
         self._endless: set[tuple[str, str]] = set()
         self._loaded_in = 0  # The frame in which the latest page arrived.
@@ -81,6 +84,13 @@ class Traffic:
     def writing(self) -> bool:
         return any(method != "GET" for method, _ in self._due())
 
+    @property
+    def is_silent(self) -> bool:
+        """Nothing outside the page's own document can tell it anything."""
+        page = self.page
+        others = len(self.showing) > 1 or len(page.frames) > 1 or page.workers or page.context.service_workers
+        return not (self._open or self._has_socket or others)
+
     def only_measures(self, url: str) -> bool:
         """A page sent a beacon there as it loaded, before any action, and none awaits an answer from it."""
         address = url.partition("?")[0]
@@ -103,6 +113,7 @@ class Traffic:
         page.on(
             "download", lambda file: self._note(TrafficNote(self.frame, "download", file.suggested_filename))
         )
+        page.on("websocket", lambda _: setattr(self, "_has_socket", True))
         page.on("framedetached", self._left)
         page.on("close", lambda _: self._left(page.main_frame))
 
@@ -114,6 +125,8 @@ class Traffic:
 
     def _requested(self, request: Request) -> None:
         address = request.url.partition("?")[0]
+        self.requests_heard += 1
+        self._open.add(request)
         if request.resource_type in AWAITED:
             self._pending[request] = time.monotonic()
             self._asked_for.add(address)
@@ -123,16 +136,18 @@ class Traffic:
     def _answered(self, response: Response) -> None:
         is_brief = not response.ok or "content-length" in response.headers
         if is_brief and response.request.resource_type == "fetch":
-            self._finished(response.request)  # It never ends by itself if the page leaves it unread.
+            self._pending.pop(response.request, None)  # It never ends if the page leaves it unread.
         if _moves_a_tab(response.request):
             self.document, self.failed_navigation = response, None
             if response.status != 204:
                 # Chromium does not always report the end of what the old page had under way.
                 self._pending = {response.request: time.monotonic()}
+                self._open = {response.request}
                 self._loaded_in = self.frame
 
     def _finished(self, request: Request) -> None:
         self._pending.pop(request, None)
+        self._open.discard(request)
 
     def _failed(self, request: Request) -> None:
         self._finished(request)

@@ -1,6 +1,7 @@
 """A browser's process. It has its own gate, takes one job at a time, and ends when its parent does."""
 
 import asyncio
+import gc
 import os
 import pickle
 import shutil
@@ -13,6 +14,7 @@ from playwright.async_api import Browser, async_playwright
 
 from audits.gate.chromium import launch
 from audits.gate.session import Gate
+from audits.web.browser.trace_filter import trace_actions_only
 from audits.web.processes import kill_descendants
 from audits.web.worker.pool import LENGTH, packed
 from plumbline_core.errors import InputError
@@ -40,6 +42,7 @@ async def serve(replies: BinaryIO) -> None:
     tasks: asyncio.Queue[bytes] = asyncio.Queue()
     threading.Thread(target=_listen, args=(asyncio.get_running_loop(), tasks), daemon=True).start()
     async with Gate() as gate, async_playwright() as playwright:
+        trace_actions_only(playwright)
         browser = None
         while True:
             work: Callable[[Browser, Gate], Awaitable[Any]] = pickle.loads(await tasks.get())
@@ -56,6 +59,7 @@ async def serve(replies: BinaryIO) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(50_000, 10, 10)  # As in the command, and for the same reason.
     sys.setrecursionlimit(DEEPEST_TRACE)
     # Replies get the real standard output to themselves, so that a stray print cannot corrupt one.
     with os.fdopen(os.dup(1), "wb") as output:

@@ -12,6 +12,8 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from platformdirs import user_cache_path
+
 from audits.gate.chromium import without_credentials
 from audits.web.processes import kill_descendants
 
@@ -58,6 +60,8 @@ class Worker:
         self._folder = tempfile.mkdtemp(prefix="plumbline-")
         # A job brings the secrets that it needs. Only the shared pace is kept elsewhere.
         environment = without_credentials() | {"REDIS_URL": os.environ.get("REDIS_URL", "")}
+        # Playwright's driver then compiles its megabytes of JavaScript only once.
+        environment.setdefault("NODE_COMPILE_CACHE", str(user_cache_path("plumbline") / "node"))
         path = os.pathsep.join(filter(None, [str(PROJECT), os.environ.get("PYTHONPATH")]))
         self._process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", "audits.web.worker.main", self._folder),

@@ -20,7 +20,7 @@ settings.configure(
     ROOT_URLCONF=__name__,
     SITE_ID=1,
     LANGUAGE_CODE="en-gb",
-    LOGGING={"version": 1, "loggers": {"django.server": {"level": "WARNING"}}},
+    LOGGING={"version": 1, "loggers": {"django.server": {"level": "ERROR"}}},
     STATIC_URL="/static/",
     MEDIA_URL="/media/",
     MEDIA_ROOT=Path(sys.argv[1]).parent,

@@ -19,5 +19,5 @@
   const inSight = picked.filter((index) => !sight.isTuckedAway(matches[index]));
   const candidates = inSight.length ? inSight : picked;
   const meaning = (index) => matches[index].getAttribute("href")?.replace(/^(#|javascript:.*)$/, "") || index;
-  return candidates.filter((index) => candidates.find((other) => meaning(other) === meaning(index)) === index);
+  return [...Map.groupBy(candidates, meaning).values()].map(([first]) => first);
 }

@@ -8,7 +8,7 @@
   };
   const placeholders = document.querySelectorAll("[aria-busy=true], .is-loading, [class*=skeleton i]");
   return {
-    scripted: Boolean(document.querySelector("script[src]")),
+    scripted: Boolean(document.querySelector("script[src]")) && !matchMedia("(scripting: none)").matches,
     placeholders: [...placeholders].filter(isInView).length,
     size: document.getElementsByTagName("*").length,
   };

@@ -16,5 +16,6 @@
   if (active === element || sameRadios || group?.contains(active)) return "there";
   const again = visited.has(active) && visited.last !== active;
   visited.add(active).last = active;
-  return again && active !== element.ownerDocument.body ? "around" : "Tab";
+  visited.isAround ||= again && active !== element.ownerDocument.body;
+  return visited.isAround ? "around" : "Tab";
 }
