@@ -19,5 +19,6 @@
   const inSight = picked.filter((index) => !sight.isTuckedAway(matches[index]));
   const candidates = inSight.length ? inSight : picked;
   const meaning = (index) => matches[index].getAttribute("href")?.replace(/^(#|javascript:.*)$/, "") || index;
-  return [...Map.groupBy(candidates, meaning).values()].map(([first]) => first);
+  const meant = new Set();
+  return candidates.filter((index) => !meant.has(meaning(index)) && meant.add(meaning(index)));
 }

@@ -47,7 +47,8 @@ def test_a_page_is_at_rest_until_its_next_timer_that_was_not_cleared(visit):
             if (await window[Symbol.for('plumbline.rest')](seconds * 1000)) return 'rests';
         return 'acts';
     }};
-    Promise.all([{AFTER_INPUT_SECONDS}, 300, 700].map(ask)).then((said) => document.body.append(said.join(' ')))"""
+    Promise.all([{AFTER_INPUT_SECONDS}, 300, 700].map(ask))
+        .then((said) => document.body.append(said.join(' ')))"""
 
     run = visit(shop(script), {"patience": 20}, expect=[{"text": "rests rests acts"}])
 
