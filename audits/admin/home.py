@@ -16,7 +16,7 @@ from django.utils.translation import ngettext_lazy
 
 from audits.admin.target_status import TargetStatus, standings
 from audits.models import Finding, Run
-from audits.services.readiness import obstacles
+from audits.services.readiness import obstacles, rules_in_force
 from audits.services.review_queue import queue_lengths
 from groundtruth.admin.permissions import Access, access_of
 from groundtruth.admin.site import site
@@ -116,7 +116,8 @@ def _operators_needs(targets: list[TargetStatus]) -> Iterator[TodoItem]:
         yield TodoItem("target", UNDETERMINED % count, url, f"{doubted[audit].client}: {doubted[audit]}")
     new = sorted((each.target for each in targets if not each.latest), key=lambda target: -target.pk)
     for target in new[:MOST_NEW_TARGETS]:
-        if found := obstacles(target):
+        empty = _("There is nothing to audit yet: no approved rule is in force today.")
+        if found := obstacles(target) or ([] if rules_in_force(target) else [empty]):
             text = _("%(target)s is not ready for its first audit") % {"target": f"{target.client}: {target}"}
             yield TodoItem(
                 "target", text, reverse("admin:audits_target_readiness", args=[target.pk]), found[0]

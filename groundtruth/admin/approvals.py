@@ -98,7 +98,7 @@ def _record_approval(
     by, reference = _text(request, "by", LONGEST_NAME), _text(request, "reference", LONGEST_NAME)
     if not (by and reference):
         raise InputError(_("Say who approved and where: that is the record of the approval."))
-    record = _("%(reference)s (recorded by %(operator)s)")
+    record = _("%(reference)s; recorded by %(operator)s")
     signed = record % {"reference": reference, "operator": access_of(request).actor.name}
     approval.approve(client, revisions, Actor(by), comment=comment, reference=signed)
 

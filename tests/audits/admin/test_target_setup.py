@@ -34,6 +34,7 @@ def test_a_test_message_shows_the_answer_and_saves_nothing(send, bot):
 def test_a_saved_agent_is_told_what_it_still_needs(send, bot):
     page = send(url=bot.url, save="", by="Acme Oy", until="2099-12-31", covers=["handoffs"])
     assert "no approved rule" in page.text and not bot.requests
+    assert "not ready for its first audit" in page.client.get(url("index")).text
     spec = Target.objects.get(slug="support-bot").spec
     assert (spec.url, spec.authorization.covers) == (bot.url, ("handoffs",))
 
@@ -94,7 +95,7 @@ def test_only_an_operator_records_an_approval_and_only_with_its_source(ops, bot,
 
     approved = Revision.objects.approved().get()
     assert (approved.decided_by, approved.decider) == ("Maija", None)
-    assert approved.reference == f"Email (recorded by {Actor.of(user).name})"
+    assert approved.reference == f"Email; recorded by {Actor.of(user).name}"
 
 
 def test_a_website_gets_draft_scenarios_once(as_user, site):  # noqa: F811
