@@ -27,7 +27,9 @@ def test_approvals_are_counted_for_those_who_may_give_them(as_user, acme):
 
     assert needs(author) == ["1 rule awaits your approval"]
     Client.objects.update(four_eyes=True)
-    assert (needs(author), needs(operator()), needs(colleague)) == ([], [], ["1 rule awaits your approval"])
+    assert (needs(author), needs(colleague)) == ([], ["1 rule awaits your approval"])
+    [operators] = needs(operator())
+    assert "not ready for its first audit" in operators
 
 
 def test_rules_that_start_or_end_soon_are_announced(as_user, acme, ops):
