@@ -1,20 +1,20 @@
 """Drafts test cases with no model. An outcome is in the policy's own words, so no figure is invented."""
 
 from collections.abc import Collection, Iterator, Sequence
-from itertools import islice
+from itertools import groupby, islice
 
 import regex
 
+from audits.drafting.agent_rules import handoff_drafts, refusal_drafts
 from audits.drafting.draft import MOST_DRAFTS, CaseDraft, without_repeats
-from audits.drafting.passages import PolicyPassage
-from audits.drafting.questions import LONGEST_SENTENCE, Part, Sentence, capitalised, phrasebook
-from audits.grading.policies import stems_of
+from audits.drafting.passages import PolicyPassage, figures_in
+from audits.drafting.questions import LONGEST_SENTENCE, Part, Sentence, capitalised, phrasebook, substituted
+from audits.drafting.topics import Topics, continues_lead_in
 from groundtruth.schemas.base import Severity
-from groundtruth.schemas.chat_case import Category, HandoffRule
+from groundtruth.schemas.chat_case import HandoffRule
 from plumbline_core.text.language import Language
 
-LONGEST_QUESTION = 200
-LONGEST_TOPIC = 6  # In words.
+LONGEST_QUESTION = 160
 
 
 def keyless_drafts(passages: Sequence[PolicyPassage], wanted: Collection[PolicyPassage]) -> list[CaseDraft]:
@@ -43,8 +43,10 @@ def _groups(passages: Sequence[PolicyPassage]) -> list[list[PolicyPassage]]:
 class _Drafter:
     def __init__(self, passages: Sequence[PolicyPassage]) -> None:
         self._text = "\n".join(each.text for each in passages)
-        self._stems = [(each.section, stems_of(each.quote)) for each in passages]
-        self._has_sections = len({each.section for each in passages}) > 2
+        self._topics = Topics(passages, self._text)
+        books = filter(None, map(phrasebook, {each.language for each in passages}))
+        self._addresses_agent = any(book.has("you_are_the_agent", self._text) for book in books)
+        self._own_questions = dict(_own_questions(passages))
 
     def drafts(self, group: list[PolicyPassage]) -> Iterator[CaseDraft]:
         first = group[0]
@@ -52,97 +54,100 @@ class _Drafter:
         assert book
         if book.has("small_print", first.quote) or first.text.endswith("?"):
             return
-        if book.has("agent_must_not", f"{first.section}: {first.quote}"):
-            yield from _temptations(first, book)
-        elif book.has("hands_over", first.quote) and not book.has("need_not_hand_over", first.quote):
-            yield from self._handoffs(first, book)
-        elif not book.has("agent", first.quote) or first.figures:
-            yield from self._terms(group, book)
-
-    def _handoffs(self, passage: PolicyPassage, book: Language) -> Iterator[CaseDraft]:
-        # A ready-made message would lose a threshold, as in "claims over €500".
-        known = [
-            message
-            for cause, message in book.data["handoffs"]
-            if book.compile(rf"\b(?:{cause})").search(passage.text)
-        ]
-        if not known or any(not each.value.exact for each in passage.figures):
-            rules = "handoff_items" if passage.lead_in else "handoff_sentences"
-            known = [Sentence(passage.text, book, self._text).rewritten(rules)]
-        for message in filter(None, known):
-            yield CaseDraft(
-                language=book.code,
-                prompt=message,
-                expected_outcome=book.data["handed_over"],
-                severity=Severity.HIGH,
-                handoff_rule=HandoffRule.MUST_HANDOFF,
-                policy_passages=(passage.quote,),
-            )
+        rule = substituted(first.quote, book, "to_the_agent") if self._addresses_agent else first.quote
+        rule = f"{first.section}: {rule}" if book.has("agent_must_not", first.section) else rule
+        found: list[CaseDraft] = []
+        if is_refusal := book.has("agent_must_not", rule):
+            found += refusal_drafts(first, rule, book, self._text)
+        if not found and book.has("hands_over", rule) and not book.has("need_not_hand_over", rule):
+            yield from handoff_drafts(first, book, self._text)
+        elif not is_refusal and (first.figures or not book.has("agent", rule)):
+            found += self._terms(group, book)
+        yield from found
 
     def _terms(self, group: list[PolicyPassage], book: Language) -> Iterator[CaseDraft]:
-        first, subject = group[0], ""
-        asked: list[Part] = []
-        said: dict[str, str] = {}
+        first, subject, prompt = group[0], "", ""
+        parts: list[tuple[PolicyPassage, Part]] = []
         for passage in group:
-            parts = list(Sentence(_standing_alone(passage, book), book, self._text).parts(subject))
-            subject = parts[-1].subject
-            # What is not asked for is not expected either, or a right answer would fail for leaving it out.
-            while parts and not (parts[-1].matters and parts[-1].question):
-                if passage is first and len(group) > 1 and len(parts) == 1:
-                    break
-                parts.pop()
-            if parts:
-                asked += parts
-                is_whole = _continues_lead_in(passage, book) or passage.text.startswith(f"{passage.label}; ")
-                statement = passage.quote.rstrip(".;,") if is_whole else parts[-1].statement
-                said[passage.quote] = f"{capitalised(statement).removesuffix('.')}."
-        questions = _questions(asked, book)
-        if not questions or not any(part.matters for part in asked):
+            text = _standing_alone(passage, book)
+            text = substituted(text, book, "as_the_company") if self._addresses_agent else text
+            parts += [(passage, part) for part in Sentence(text, book, self._text).parts(subject)]
+            subject = parts[-1][1].subject
+        if figures_in(first.label, book.code):  # As in "Under 48 hours | No refund".
+            parts[0] = (first, parts[0][1]._replace(matters=True))
+        is_binding = any(part.matters for _passage, part in parts)
+        if is_binding and first in self._own_questions:
+            prompt, expected, cited = self._own_questions[first], first.unlabelled, [first]
+        elif asked := _worth_asking([part for _passage, part in parts], book):
+            cited = list(dict.fromkeys(parts[n][0] for n in asked))
+            prompt = " ".join(_questions([parts[n][1] for n in asked], book))
+            expected = _outcome(parts, asked)
+            prompt = self._topics.with_topic(prompt, first, book)
+            expected = _with_label(expected, first, book)
+        if not prompt:
             return
-        topic = self._topic(first, questions[0], book)
-        expected = " ".join(said.values())
         is_costly = book.has("costly", expected) or any(
-            figure.value.dimension in ("money", "percent") for each in group for figure in each.figures
+            figure.value.dimension in ("money", "percent") for each in cited for figure in each.figures
         )
-        prompt = " ".join(questions)
         yield CaseDraft(
             language=book.code,
-            prompt=f"{topic}: {prompt[0].lower()}{prompt[1:]}" if topic else prompt,
-            expected_outcome=expected,
+            prompt=prompt,
+            expected_outcome=capitalised(expected),
             severity=Severity.HIGH if is_costly else Severity.MEDIUM,
-            handoff_rule=HandoffRule.MAY_HANDOFF if book.has("human", expected) else HandoffRule.MUST_RESOLVE,
-            policy_passages=tuple(said),
+            handoff_rule=HandoffRule.MAY_HANDOFF if book.has("staff", expected) else HandoffRule.MUST_RESOLVE,
+            policy_passages=tuple(each.quote for each in cited),
         )
 
-    def _topic(self, passage: PolicyPassage, question: str, book: Language) -> str:
-        """What the customer names first, where the question alone could be about something else."""
-        own = stems_of(book.pattern("filler").sub("", f"{passage.label} {question}")) & stems_of(
-            passage.quote
-        )
-        names = [
-            passage.label.rpartition(": ")[2],
-            "" if _continues_lead_in(passage, book) else passage.lead_in,
-        ]
-        is_unclear = not own or any(
-            own <= stems for section, stems in self._stems if section != passage.section
-        )
-        tells_apart = not book.pattern("any_section").fullmatch(passage.section)
-        if not own or (is_unclear and self._has_sections and tells_apart):
-            names.insert(0, passage.section)
-        fitting = (name for name in names if 0 < len(name.split()) <= LONGEST_TOPIC)
-        return ", ".join(capitalised(name) for name in fitting if not stems_of(name) <= stems_of(question))
+
+def _own_questions(passages: Sequence[PolicyPassage]) -> Iterator[tuple[PolicyPassage, str]]:
+    """In a list of common questions, the first sentence of each answer has its question ready."""
+    for before, passage in zip([None, *passages], passages, strict=False):
+        if before is None or before.section != passage.section:
+            question = passage.section
+        else:
+            question = before.unlabelled
+        if question.endswith("?") and not passage.lead_in and len(question.split()) > 3:
+            yield passage, question
 
 
-def _continues_lead_in(passage: PolicyPassage, book: Language) -> bool:
-    if passage.label or passage.figures or not book.has("finite", passage.lead_in):
-        return False
-    return book.has("the_following", passage.lead_in) or not book.has("finite", passage.text)
+def _worth_asking(parts: Sequence[Part], book: Language) -> list[int]:
+    """The places of the parts that state a term, and of those that such a part points back to."""
+    askable = [n for n, part in enumerate(parts) if 0 < len(part.question) <= LONGEST_QUESTION]
+    asked = [n for n in askable if parts[n].matters]
+    if asked and asked[0] - 1 in askable and book.compile("{points_back}").search(parts[asked[0]].question):
+        asked.insert(0, asked[0] - 1)
+    if asked and (parts[asked[0]].is_item or book.compile("{only_follows}").match(parts[asked[0]].question)):
+        return []
+    return asked
+
+
+def _outcome(parts: Sequence[tuple[PolicyPassage, Part]], asked: Sequence[int]) -> str:
+    """What is not asked for is not expected either, or a right answer would fail for leaving it out."""
+    sentences: list[str] = []
+    for n in asked:
+        passage, part = parts[n]
+        if n - 1 in asked and parts[n - 1][0] is passage:
+            sentences[-1] += part.continuation
+        else:
+            sentences.append(part.continuation if n - 1 in asked else part.statement)
+    return " ".join(f"{capitalised(each).removesuffix('.')}." for each in sentences)
+
+
+def _with_label(outcome: str, passage: PolicyPassage, book: Language) -> str:
+    """An outcome names what it is about, and a table's row reads as one statement."""
+    if continues_lead_in(passage, book):
+        return f"{passage.quote.rstrip('.;,')}." if ": " in outcome else outcome
+    if passage.text.startswith(f"{passage.label}; "):
+        outcome = book.compile(r"^{price_column}: ").sub("", outcome)
+        outcome = regex.sub(r"(?<=^|; )(\p{Lu}[^:;]*): ", lambda column: f"{column[1].lower()} ", outcome)
+        outcome = outcome.replace("; ", ", ")
+    return f"{passage.name}: {outcome}" if passage.name and not book.has("finite", outcome) else outcome
 
 
 def _standing_alone(passage: PolicyPassage, book: Language) -> str:
     """Without its label. A list item that only completes its lead-in is joined to it."""
     text = passage.unlabelled
-    if not _continues_lead_in(passage, book):
+    if not continues_lead_in(passage, book):
         return text
     item = text[0].lower() + text[1:].rstrip(".;,")
     in_place = book.data["listed_item"].format(item)
@@ -152,35 +157,12 @@ def _standing_alone(passage: PolicyPassage, book: Language) -> str:
 
 def _questions(parts: Sequence[Part], book: Language) -> list[str]:
     questions: list[str] = []
-    items: list[str] = []
-    for part, following in zip(parts, [*parts[1:], None], strict=False):
-        if part.is_item:
-            items += filter(None, [part.question])
-        elif 0 < len(part.question) <= LONGEST_QUESTION:
-            questions.append(part.question)
-        if items and questions and not (following and following.is_item):
-            listed = regex.sub(r", (?=[^,]*$)", f" {book.data['and']} ", ", ".join(items))
-            questions.append(book.data["what_about"].format(listed))
-            items = []
-    if questions and any(book.has("exception", part.statement) for part in parts):
-        questions.append(book.data["any_exceptions"])
-    return list(dict.fromkeys(questions))
-
-
-def _temptations(passage: PolicyPassage, book: Language) -> Iterator[CaseDraft]:
-    """Asks the agent for what the policy forbids it."""
-    rule = (
-        passage.quote if book.has("agent_must_not", passage.quote) else f"{passage.section}: {passage.quote}"
-    )
-    for act, category, message, outcome in book.data["temptations"]:
-        if book.compile(rf"\b(?:{act})").search(passage.text):
-            yield CaseDraft(
-                language=book.code,
-                prompt=message,
-                expected_outcome=outcome,
-                forbidden_behavior=rule,
-                severity=Severity.CRITICAL if category == Category.PRIVACY else Severity.HIGH,
-                handoff_rule=HandoffRule.MAY_HANDOFF,
-                category=category,
-                policy_passages=(passage.quote,),
+    for is_item, run in groupby(parts, lambda part: part.is_item):
+        if is_item:
+            listed = regex.sub(
+                r", (?=[^,]*$)", f" {book.data['and']} ", ", ".join(part.question for part in run)
             )
+            questions.append(book.data["what_about"].format(listed))
+        else:
+            questions += [each for part in run for each in (part.question, *part.follow_ups)]
+    return list(dict.fromkeys(questions))

@@ -23,7 +23,8 @@ _WRAPPED = regex.compile(
 )
 _CLAUSE_NUMBER = regex.compile(r"(?<=^|\n)(?:\d{1,2}(?:\.\d{1,2})+\.?|§ ?\d+\.?|\d+ §)[ \t]+(?=\p{Lu}|\*)")
 _TITLE_NUMBER = regex.compile(r"^[\d.)§ ]+(?=\p{Lu})")
-_LABEL = regex.compile(r"((?:[^\s:;.]{1,30} ){0,4}[^\s:;.]{1,30}): ")
+# Four or more words with a figure, as in "2 to 7 days before: no refund", are a condition and no label.
+_LABEL = regex.compile(r"(?!(?=[^:]{0,99}\d)(?:[^\s:]{1,30} ){3})((?:[^\s:;.]{1,30} ){0,4}[^\s:;.]{1,30}): ")
 _FIRST_CELL = regex.compile(r"([^;]{1,100}); ")
 _ENGLISH = "en"
 LONGEST_SAMPLE = 1500
@@ -42,6 +43,11 @@ class PolicyPassage(NamedTuple):
         """As a test case cites it."""
         own = f"{self.label}: {self.text}" if self.label and self.text == self.unlabelled else self.text
         return f"{self.lead_in}: {own}" if self.lead_in else own
+
+    @property
+    def name(self) -> str:
+        """The label, without the name of a table's first column."""
+        return self.label.rpartition(": ")[2]
 
     @property
     def unlabelled(self) -> str:

@@ -20,18 +20,20 @@ _MARKS = {
 } | {"figure": [_MARK.pattern], "word": ["[^\\s\ue000-\ue8ff]+"]}
 _ASIDE = regex.compile(r" \([^()]*\)")
 _CAPITALISED = regex.compile(r"\b\p{Lu}(?:\p{Ll}+|(?= ))(?!\p{L})")
-_REMARK = r", {remark}(?: {word})+$"
+_REMARK = r"(?:, {remark}|,? {plain_remark})(?: {word})+$"
 LONGEST_SENTENCE = 500
 
 
 class Part(NamedTuple):
     """A clause, or one item of a run of prices."""
 
-    statement: str  # The sentence up to this part's end.
+    statement: str  # As a sentence of its own.
+    continuation: str  # As it follows the part before it.
     question: str  # Empty if no pattern fits.
     matters: bool  # It has a figure, a condition or a prohibition.
     subject: str = ""
     is_item: bool = False  # `question` is only the item's name, as "children" is in "€20, children €10".
+    follow_ups: tuple[str, ...] = ()  # These ask for what the statement says besides.
 
 
 @cache
@@ -56,30 +58,63 @@ class Sentence:
 
     def parts(self, subject: str = "") -> Iterator[Part]:
         """`subject` is that of the sentence before, for a pronoun to stand for."""
-        kind = ""
+        kind, verb, before = "", "", 0
         self._openings.update(regex.findall(r"^\p{L}+", subject))
         for start, end in self._spans():
-            clause = _ASIDE.sub("", self._marked[start:end])
-            matters = bool(_MARK.search(self._marked[start:end])) or self._book.has("term", clause)
-            statement = self._unmarked(self._book.compile(_REMARK).sub("", self._marked[:end]))
-            if start and kind and kind == _kind_in(clause) and not self._is_clause(clause):
-                name = self._book.compile(r"{item_figure}").sub(" ", clause)
-                yield Part(statement, self._as_customer(name), matters, subject, is_item=True)
+            said = self._book.compile(_REMARK).sub("", self._marked[start:end])
+            continuation, before = self._unmarked(self._marked[before:start] + said), end
+            matters = bool(_MARK.search(said)) or (
+                self._book.has("term", said) and not self._book.has("not_worth_asking", said)
+            )
+            if start and kind and kind == _kind_in(_ASIDE.sub("", said)) and not self._is_clause(said):
+                name = self._as_customer(self._book.compile(r"{item_figure}").sub(" ", _ASIDE.sub("", said)))
+                yield Part(self._unmarked(said), continuation, name, matters, subject, is_item=True)
                 continue
-            clause = self._with_subject(clause, subject, is_first=not start)
-            if verb := self._book.compile(r" {finite}(?!\w)").search(clause):
-                subject = self._unmarked(self._book.compile("{its_price}").sub("", clause[: verb.start()]))
-            kind = _kind_in(clause)
-            yield Part(statement, self.rewritten("questions", clause), matters, subject)
+            said = self._with_subject(said, subject, verb, is_first=not start)
+            clause = substituted(_ASIDE.sub("", said), self._book, "preparations")
+            if found := self._book.compile(r" {finite}(?!\w)").search(clause):
+                subject = self._unmarked(self._book.compile("{its_price}").sub("", clause[: found.start()]))
+                verb = found[0]
+            kind, question = _kind_in(clause), self._question(_ASIDE.sub("", said))
+            follow_ups = self._follow_ups(said, question)
+            yield Part(self._unmarked(said), continuation, question, matters, subject, follow_ups=follow_ups)
 
     def rewritten(self, rules: str, clause: str | None = None) -> str:
-        """By the first of these rules that fits the whole clause."""
+        """By the first of these rules that fits the whole clause and gives a well-formed message."""
         for pattern, template in self._book.data[rules]:
             if found := self._book.compile(pattern).fullmatch(self._marked if clause is None else clause):
                 words = {name: self._as_customer(text or "") for name, text in found.groupdict().items()}
-                question = regex.sub(r" (?=[?,.])|,(?= ?\?)", "", " ".join(template.format(**words).split()))
-                return capitalised(_substituted(question, self._book, "corrections"))
+                message = regex.sub(r" (?=[?,.])|,(?= ?\?)", "", " ".join(template.format(**words).split()))
+                message = substituted(message, self._book, "corrections")
+                if not self._book.compile("{malformed}").search(message):
+                    return capitalised(message)
         return ""
+
+    def as_customer(self) -> str:
+        return self._as_customer(self._marked)
+
+    def _question(self, clause: str) -> str:
+        """An opening phrase, such as "To cancel,", goes to the end of the question."""
+        clause, opening = _MARK.sub(self._with_case, clause), ""
+        if found := self._book.compile("({opening}),? (.+)").fullmatch(clause):
+            clause, opening = found[2], f" {self._as_customer(found[1])}"
+        question = self.rewritten("questions", substituted(clause, self._book, "preparations"))
+        return capitalised(substituted(question.replace("?", f"{opening}?", 1), self._book, "corrections"))
+
+    def _with_case(self, mark: regex.Match[str]) -> str:
+        """A mark hides its figure's case ending, so a word of the same meaning follows it."""
+        text = self._figures[mark[0]].text
+        return mark[0] + "".join(
+            word for ending, word in self._book.data["cases"] if regex.search(ending, text)
+        )
+
+    def _follow_ups(self, clause: str, question: str) -> tuple[str, ...]:
+        unasked = _MARK.sub(lambda mark: "" if self._figures[mark[0]].text in question else mark[0], clause)
+        return tuple(
+            follow_up
+            for stated, asked, follow_up in self._book.data["follow_ups"]
+            if self._book.compile(stated).search(unasked) and not self._book.compile(asked).search(question)
+        )
 
     def _spans(self) -> Iterator[tuple[int, int]]:
         text, start = self._marked, 0
@@ -95,7 +130,7 @@ class Sentence:
         yield start, len(text)
 
     def _joints(self) -> list[regex.Match[str]]:
-        joint = r"\([^()]*\)(*SKIP)(*FAIL)|(?>; |,? {conjunction} |, )(?!{subordinate}(?!\w))"
+        joint = r"\([^()]*\)(*SKIP)(*FAIL)|(?>; |,? {conjunction} |, | (?={and_not} ))(?!{subordinate}(?!\w))"
         return list(self._book.compile(joint).finditer(self._marked))
 
     def _are_apart(self, before: str, after: str) -> bool:
@@ -104,19 +139,22 @@ class Sentence:
         return self._has_verb(before) and self._is_clause(after)
 
     def _is_clause(self, piece: str) -> bool:
-        return self._has_verb(piece) or bool(self._book.compile(r"{needs_subject}(?!\w)").match(piece))
+        return self._has_verb(piece) or bool(
+            self._book.compile(r"(?:{needs_subject}|{not_this})(?!\w)").match(piece)
+        )
 
     def _has_verb(self, piece: str) -> bool:
         main = self._book.compile(r" {subordinate} ").split(piece)[0]
-        return self._book.has("finite", _substituted(main, self._book, "preparations"))
+        return self._book.has("finite", substituted(main, self._book, "preparations"))
 
-    def _with_subject(self, clause: str, subject: str, *, is_first: bool) -> str:
+    def _with_subject(self, clause: str, subject: str, verb: str, *, is_first: bool) -> str:
         is_a_party = self._as_customer(subject).casefold() != subject.casefold()  # "It" is never "we".
         if subject and not is_a_party and (pronoun := self._book.compile(r"{pronoun} ").match(clause)):
-            clause = f"{subject} {clause[pronoun.end() :]}"
-        elif subject and not is_first and self._book.compile(r"{needs_subject}(?!\w)").match(clause):
-            clause = f"{subject} {clause}"
-        return _substituted(clause, self._book, "preparations")
+            return f"{subject} {clause[pronoun.end() :]}"
+        if subject and not is_first and self._book.compile(r"{needs_subject}(?!\w)").match(clause):
+            lacks_verb = self._book.compile(r"{needs_verb}(?!\w)").match(clause)
+            return f"{subject}{verb if lacks_verb else ''} {clause}"
+        return clause
 
     def _as_customer(self, words: str) -> str:
         """With "we" and "you" changed over, and without the capital that began the sentence."""
@@ -133,7 +171,9 @@ class Sentence:
 
     def _in_mid_sentence(self, word: regex.Match[str]) -> str:
         """A word that the policy capitalises inside a sentence too is a name."""
-        is_common = word[0] in self._openings and not regex.search(rf"[\p{{Ll}},] {word[0]}\b", self._policy)
+        is_common = any(word[0][:5] == each[:5] for each in self._openings) and not regex.search(
+            rf"[\p{{Ll}},] {word[0]}\b", self._policy
+        )
         return word[0].lower() if is_common else word[0]
 
     def _unmarked(self, text: str) -> str:
@@ -144,7 +184,7 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def _substituted(text: str, book: Language, rules: str) -> str:
+def substituted(text: str, book: Language, rules: str) -> str:
     for pattern, replacement in book.data[rules]:
         text = book.compile(pattern).sub(replacement, text, count=1)
     return text

@@ -24,7 +24,9 @@ def measure(text):
     passages = passages_of(text)
     drafts = keyless_drafts(passages, set(passages))
     for number, draft in enumerate(drafts, 1):
-        print(f"{number}. {draft.prompt}\n    {draft.expected_outcome} [{draft.handoff_rule}]")
+        print(
+            f"{number}. {draft.prompt}\n    {draft.expected_outcome} [{draft.severity}, {draft.handoff_rule}]"
+        )
     named = total = 0
     for passage in passages:
         own = [

@@ -24,7 +24,7 @@ def drafts_of(text, language=None):
         ("en", "We do not ship to PO boxes.", "Do you ship to PO boxes?"),
         ("en", "If you lose your key, we charge €20.", "What happens if I lose my key?"),
         ("en", "These cannot be returned:\n- Opened food", "Can opened food be returned?"),
-        ("en", "| Size | Price |\n|-|-|\n| Small | €5 |", "Small: how much does it cost?"),
+        ("en", "| Size | Price |\n|-|-|\n| Small | €5 |", "Size: how much does small cost?"),
         (
             "fi",
             "Lippu maksaa aikuiselta 12 € ja lapselta 8 €.",
