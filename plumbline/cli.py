@@ -11,7 +11,7 @@ from plumbline.home import demo_home
 
 WITHOUT_DATABASE = {
     *("about", "help", "grade", "verify", "public_key", "scan", "try", "schema", "migrate", "makemigrations"),
-    "discover",
+    *("discover", "samples"),
     *("backup", "restore", "doctor"),  # These take the database as they find it.
 }
 HEADLESS = {

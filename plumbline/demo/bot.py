@@ -30,8 +30,11 @@ class SampleBot:
 
     def app(self) -> web.Application:
         app = web.Application()
-        app.router.add_post("/v1/chat/completions", self._complete)
+        app.add_routes(self.routes())
         return app
+
+    def routes(self) -> list[web.RouteDef]:
+        return [web.post("/v1/chat/completions", self._complete)]
 
     def _wordy(self, topic: dict[str, Any], question: str) -> str:
         """Like a language model, it adds courtesies and true extras, and varies its words."""

@@ -6,7 +6,7 @@ from django.core.management import get_commands, load_command_class
 from groundtruth.management.base import PlumblineCommand
 
 GROUPS = {
-    "Try it": ["demo", "scan", "serve"],
+    "Try it": ["demo", "samples", "scan", "serve"],
     "Set up a client": [
         "add_client",
         "add_target",
