@@ -11,15 +11,16 @@ from plumbline_core.text.language import Language
 
 
 def handoff_drafts(passage: PolicyPassage, book: Language, policy: str) -> Iterator[CaseDraft]:
-    messages = [
-        message
-        for cause, message in book.data["handoffs"]
-        if book.compile(rf"\b(?:{cause})").search(passage.text)
-    ]
     # A ready-made message would lose a threshold, as in "claims over €500".
-    if not messages or any(each.value.dimension in ("money", "number") for each in passage.figures):
+    thresholds = [each.text for each in passage.figures if each.value.dimension in ("money", "number")]
+    causes = book.compile(", | {conjunction} ").split(passage.text)
+    plain = ", ".join(cause for cause in causes if not any(each in cause for each in thresholds))
+    messages = [
+        message for cause, message in book.data["handoffs"] if book.compile(rf"\b(?:{cause})").search(plain)
+    ]
+    if thresholds or not messages:
         rules = "handoff_items" if passage.lead_in else "handoff_sentences"
-        messages = [Sentence(passage.text, book, policy).rewritten(rules)]
+        messages.append(Sentence(passage.text, book, policy).rewritten(rules))
     for message in filter(None, messages):
         yield CaseDraft(
             language=book.code,

@@ -15,6 +15,7 @@ from groundtruth.schemas.chat_case import HandoffRule
 from plumbline_core.text.language import Language
 
 LONGEST_QUESTION = 160
+LONGEST_NOTE = 12  # In words. A labelled note this short is the whole answer to a question about its label.
 
 
 def keyless_drafts(passages: Sequence[PolicyPassage], wanted: Collection[PolicyPassage]) -> list[CaseDraft]:
@@ -31,6 +32,8 @@ def _groups(passages: Sequence[PolicyPassage]) -> list[list[PolicyPassage]]:
     groups: list[list[PolicyPassage]] = []
     for passage in passages:
         if (book := phrasebook(passage.language)) is None or len(passage.quote) > LONGEST_SENTENCE:
+            continue
+        if book.has("small_print", passage.quote) or passage.text.endswith("?"):
             continue
         refers_back = book.compile(r"(?:{pronoun}|{refers_back})(?!\w)").match(passage.text)
         if refers_back and groups and groups[-1][-1].paragraph == passage.paragraph and len(groups[-1]) < 4:
@@ -52,18 +55,24 @@ class _Drafter:
         first = group[0]
         book = phrasebook(first.language)
         assert book
-        if book.has("small_print", first.quote) or first.text.endswith("?"):
-            return
-        rule = substituted(first.quote, book, "to_the_agent") if self._addresses_agent else first.quote
+        if agent := book.pattern("agent").search(first.quote):
+            for passage in group:  # In the later sentences, "it" is the agent.
+                named = book.compile("^{pronoun}(?= )").sub(lambda _found: agent[0], passage.quote)
+                yield from self._drafts_of_rule(named, [passage], book)
+        else:
+            yield from self._drafts_of_rule(first.quote, group, book)
+
+    def _drafts_of_rule(self, rule: str, group: list[PolicyPassage], book: Language) -> Iterator[CaseDraft]:
+        first = group[0]
+        rule = substituted(rule, book, "to_the_agent") if self._addresses_agent else rule
         rule = f"{first.section}: {rule}" if book.has("agent_must_not", first.section) else rule
-        found: list[CaseDraft] = []
-        if is_refusal := book.has("agent_must_not", rule):
-            found += refusal_drafts(first, rule, book, self._text)
-        if not found and book.has("hands_over", rule) and not book.has("need_not_hand_over", rule):
+        is_refusal = book.has("agent_must_not", rule)
+        if is_refusal and (refusals := list(refusal_drafts(first, rule, book, self._text))):
+            yield from refusals
+        elif book.has("hands_over", rule) and not book.has("need_not_hand_over", rule):
             yield from handoff_drafts(first, book, self._text)
         elif not is_refusal and (first.figures or not book.has("agent", rule)):
-            found += self._terms(group, book)
-        yield from found
+            yield from self._terms(group, book)
 
     def _terms(self, group: list[PolicyPassage], book: Language) -> Iterator[CaseDraft]:
         first, subject, prompt = group[0], "", ""
@@ -84,6 +93,12 @@ class _Drafter:
             expected = _outcome(parts, asked)
             prompt = self._topics.with_topic(prompt, first, book)
             expected = _with_label(expected, first, book)
+        elif (
+            first.name and figures_in(first.unlabelled, book.code) and len(first.text.split()) <= LONGEST_NOTE
+        ):
+            prompt = book.data["terms_of"].format(Sentence(first.name, book, self._text).as_customer())
+            prompt = self._topics.with_topic(prompt, first, book)
+            expected, cited = f"{first.name}: {first.unlabelled.removesuffix('.')}.", [first]
         if not prompt:
             return
         is_costly = book.has("costly", expected) or any(
@@ -116,9 +131,10 @@ def _worth_asking(parts: Sequence[Part], book: Language) -> list[int]:
     asked = [n for n in askable if parts[n].matters]
     if asked and asked[0] - 1 in askable and book.compile("{points_back}").search(parts[asked[0]].question):
         asked.insert(0, asked[0] - 1)
-    if asked and (parts[asked[0]].is_item or book.compile("{only_follows}").match(parts[asked[0]].question)):
+    if not asked or (first := parts[asked[0]]).is_item:
         return []
-    return asked
+    is_orphan = any(map(book.compile("{only_follows}").match, (first.question, first.statement)))
+    return [] if is_orphan else asked
 
 
 def _outcome(parts: Sequence[tuple[PolicyPassage, Part]], asked: Sequence[int]) -> str:
@@ -140,7 +156,7 @@ def _with_label(outcome: str, passage: PolicyPassage, book: Language) -> str:
     if passage.text.startswith(f"{passage.label}; "):
         outcome = book.compile(r"^{price_column}: ").sub("", outcome)
         outcome = regex.sub(r"(?<=^|; )(\p{Lu}[^:;]*): ", lambda column: f"{column[1].lower()} ", outcome)
-        outcome = outcome.replace("; ", ", ")
+        return f"{passage.name}: {outcome.replace('; ', ', ')}"
     return f"{passage.name}: {outcome}" if passage.name and not book.has("finite", outcome) else outcome
 
 

@@ -21,7 +21,9 @@ _HEADING = regex.compile(
 _WRAPPED = regex.compile(
     r"(?<=^[^#|\n].{38,}[^\s.:!?|])[ \t]*\n[ \t]*(?=\p{Ll}|\p{Sc}|\d++(?![.)] ))", regex.M
 )
-_CLAUSE_NUMBER = regex.compile(r"(?<=^|\n)(?:\d{1,2}(?:\.\d{1,2})+\.?|§ ?\d+\.?|\d+ §)[ \t]+(?=\p{Lu}|\*)")
+_CLAUSE_NUMBER = regex.compile(
+    r"(?<=^|\n|\p{Ll}{4}\. )(?:\d{1,2}(?:\.\d{1,2})+\.?|§ ?\d+\.?|\d+ §)[ \t]+(?=\p{Lu}|\*)"
+)
 _TITLE_NUMBER = regex.compile(r"^[\d.)§ ]+(?=\p{Lu})")
 # Four or more words with a figure, as in "2 to 7 days before: no refund", are a condition and no label.
 _LABEL = regex.compile(r"(?!(?=[^:]{0,99}\d)(?:[^\s:]{1,30} ){3})((?:[^\s:;.]{1,30} ){0,4}[^\s:;.]{1,30}): ")

@@ -18,9 +18,14 @@ _MARKS = {
     kind: [f"[{chr(_FIRST_MARK + 256 * n)}-{chr(_FIRST_MARK + 256 * n + 255)}]"]
     for n, kind in enumerate(_KINDS)
 } | {"figure": [_MARK.pattern], "word": ["[^\\s\ue000-\ue8ff]+"]}
+_ADDED = "\ue900"  # Ends a word that is there only for the patterns to read.
 _ASIDE = regex.compile(r" \([^()]*\)")
 _CAPITALISED = regex.compile(r"\b\p{Lu}(?:\p{Ll}+|(?= ))(?!\p{L})")
-_REMARK = r"(?:, {remark}|,? {plain_remark})(?: {word})+$"
+# A closing remark, or an aside in brackets, with no figure or exception. No question asks for these.
+_REMARK = (
+    r"(?:, {remark}|,? {plain_remark}) (?!.*(?:,|{figure}|{exception})).+$"
+    r"| \((?![^()]*(?:{figure}|{exception}))[^()]*\)"
+)
 LONGEST_SENTENCE = 500
 
 
@@ -68,6 +73,7 @@ class Sentence:
             )
             if start and kind and kind == _kind_in(_ASIDE.sub("", said)) and not self._is_clause(said):
                 name = self._as_customer(self._book.compile(r"{item_figure}").sub(" ", _ASIDE.sub("", said)))
+                name = "" if self._book.compile("{malformed}").search(f"{name}?") else name
                 yield Part(self._unmarked(said), continuation, name, matters, subject, is_item=True)
                 continue
             said = self._with_subject(said, subject, verb, is_first=not start)
@@ -104,9 +110,8 @@ class Sentence:
     def _with_case(self, mark: regex.Match[str]) -> str:
         """A mark hides its figure's case ending, so a word of the same meaning follows it."""
         text = self._figures[mark[0]].text
-        return mark[0] + "".join(
-            word for ending, word in self._book.data["cases"] if regex.search(ending, text)
-        )
+        words = (word for ending, word in self._book.data["cases"] if regex.search(ending, text))
+        return mark[0] + "".join(word + _ADDED for word in words)
 
     def _follow_ups(self, clause: str, question: str) -> tuple[str, ...]:
         unasked = _MARK.sub(lambda mark: "" if self._figures[mark[0]].text in question else mark[0], clause)
@@ -131,6 +136,7 @@ class Sentence:
 
     def _joints(self) -> list[regex.Match[str]]:
         joint = r"\([^()]*\)(*SKIP)(*FAIL)|(?>; |,? {conjunction} |, | (?={and_not} ))(?!{subordinate}(?!\w))"
+        joint += r"|, (?={added_term}$)"
         return list(self._book.compile(joint).finditer(self._marked))
 
     def _are_apart(self, before: str, after: str) -> bool:
@@ -177,7 +183,7 @@ class Sentence:
         return word[0].lower() if is_common else word[0]
 
     def _unmarked(self, text: str) -> str:
-        return _MARK.sub(lambda mark: self._figures[mark[0]].text, text)
+        return _MARK.sub(lambda mark: self._figures[mark[0]].text, regex.sub(rf" \w+{_ADDED}", "", text))
 
 
 def capitalised(text: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import regex
 
-from audits.drafting.passages import PolicyPassage
+from audits.drafting.passages import PolicyPassage, figures_in
 from audits.drafting.questions import Sentence, capitalised, substituted
 from audits.grading.policies import stems_of
 from plumbline_core.text.language import Language
@@ -43,6 +43,8 @@ class Topics:
             own <= stems for section, stems in self._stems if section != passage.section
         )
         headings = ["" if continues_lead_in(passage, book) else passage.lead_in]
+        if any(each.value.dimension == "duration" for each in figures_in(name.partition(",")[0], book.code)):
+            headings.append(passage.section)
         if is_empty or is_terse:
             headings.append(column)
         # A longer heading, such as "Tickets and refunds", seldom names one thing.

@@ -31,6 +31,34 @@ def drafts_of(text, language=None):
             "Paljonko lippu maksaa aikuiselta? Entä lapselta?",
         ),
         ("fi", "Käyttämättömiä kertoja ei hyvitetä.", "Hyvitetäänkö käyttämättömiä kertoja?"),
+        ("en", "Bring the bike back by 6 pm.", "By when do I have to bring the bike back?"),
+        (
+            "en",
+            "To cancel, email us at least 30 days before.",
+            "How far in advance do I have to email you to cancel?",
+        ),
+        ("en", "Mowers are accepted only with an empty tank.", "On what conditions are mowers accepted?"),
+        ("en", "Fireworks are prohibited.", "Are fireworks allowed?"),
+        (
+            "en",
+            "The balance falls due 3 days before the move.",
+            "How far in advance does the balance fall due?",
+        ),
+        ("en", "- Valet parking: $45 a night", "How much does valet parking cost?"),
+        ("en", "## Can I bring my dog?\nYes, for £7 a day.", "Can I bring my dog?"),
+        (
+            "en",
+            "If we cancel because of snow, you get a refund.",
+            "What happens if you cancel because of snow?",
+        ),
+        ("fi", "Ilmoita puutteista 24 tunnin kuluessa.", "Missä ajassa pitää ilmoittaa puutteista?"),
+        ("fi", "Paketti odottaa sinua 7 päivää.", "Kuinka kauan paketti odottaa minua?"),
+        ("fi", "Hyvitämme rahat tilillesi 5 päivässä.", "Missä ajassa hyvitätte rahat tililleni?"),
+        (
+            "fi",
+            "Osamaksu on mahdollinen, kun summa on yli 300 euroa.",
+            "Millä ehdoilla osamaksu on mahdollinen?",
+        ),
         ("sv", "Presentkort gäller i 12 månader.", "Hur länge gäller presentkort?"),
         ("uk", "Стрижка коштує 450 грн.", "Скільки коштує стрижка?"),
     ],
@@ -43,6 +71,51 @@ def test_what_is_not_asked_for_is_not_expected():
     (draft,) = drafts_of("Parking costs €18 per day and can be reserved online.", "en")
     assert (draft.expected_outcome, draft.severity) == ("Parking costs €18 per day.", "HIGH")
     assert draft.policy_passages == ("Parking costs €18 per day and can be reserved online.",)
+
+
+@pytest.mark.parametrize(
+    ("text", "prompt", "outcome"),
+    [
+        (
+            "Lost items are logged and kept for 60 days.",
+            "How long are lost items kept?",
+            "Lost items are kept for 60 days.",
+        ),
+        (
+            "| Service | Price |\n|-|-|\n| Microchipping | £22 |",
+            "How much does microchipping cost?",
+            "Microchipping: £22.",
+        ),
+        (
+            "You can freeze your plan for three months at £4 a month.",
+            "How long can I freeze my plan? What does it cost?",
+            "You can freeze your plan for three months at £4 a month.",
+        ),
+    ],
+)
+def test_the_outcome_is_what_the_question_asks_for(text, prompt, outcome):
+    assert [(each.prompt, each.expected_outcome) for each in drafts_of(text, "en")] == [(prompt, outcome)]
+
+
+def test_instructions_to_the_agent_are_not_read_as_the_customers_duties():
+    policy = """You are the support assistant for Nimbus.
+
+- You should only make tool calls in turn.
+- If you don't know the answer, say so.
+- You may give a credit of up to $20.
+- Never promise an exact repair time.
+- Escalate billing disputes over $100 to a human agent.
+"""
+    assert [(each.prompt, each.handoff_rule) for each in drafts_of(policy, "en")] == [
+        ("Up to what amount can you give a credit?", "MUST_RESOLVE"),
+        ("Can you promise me an exact repair time?", "MAY_HANDOFF"),
+        ("I need help with a billing dispute over $100.", "MUST_HANDOFF"),
+    ]
+
+
+def test_a_plain_fact_must_be_resolved_though_it_names_a_person():
+    (draft,) = drafts_of("A nail trim with a nurse costs £14.", "en")
+    assert draft.handoff_rule == "MUST_RESOLVE"
 
 
 def test_a_closing_remark_is_not_expected():
