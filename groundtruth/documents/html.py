@@ -6,12 +6,13 @@ from django.utils.translation import gettext as _
 from markdownify import markdownify
 from selectolax.lexbor import LexborHTMLParser
 
+from groundtruth.documents.superscripts import LOWERED, RAISED, without_footnote_marks
 from plumbline_core.errors import InputError
 
 # Hidden parts stay, because terms often sit in folded panels. Struck-out text no longer applies.
 _NOT_TEXT = (
     "script, style, noscript, template, svg, iframe, img, select, nav, dialog, del, s, strike, "
-    "[role=navigation], [role=dialog], [role=alertdialog], [role=search]"
+    "[role=navigation], [role=dialog], [role=alertdialog], [role=search], [style*=line-through]"
 )
 _AROUND_THE_TEXT = "header:not(article *), footer:not(article *), [role=banner], [role=contentinfo]"
 _BLANK_HEADER = re.compile(r"^\|[ |]+\n(?P<rule>\|[-| ]+\n)(?P<row>\|.*\n)", re.MULTILINE)
@@ -26,6 +27,9 @@ def html_text(html: str) -> str:
         for node in reversed(page.css(_AROUND_THE_TEXT)):
             node.decompose()
         body = page.body
+    for node in page.css("sup"):
+        node.insert_before(RAISED)
+        node.insert_after(LOWERED)
     try:
         text = markdownify(
             (body and body.html) or "",
@@ -36,6 +40,7 @@ def html_text(html: str) -> str:
         )
     except RecursionError:
         raise InputError(_("It is nested too deeply to be read.")) from None
+    text = without_footnote_marks(text)
     text = _BLANK_HEADER.sub(_first_row_as_header, re.sub(r"[ \t\xa0]+\n", "\n", text))
     return re.sub(r"\n{3,}", "\n\n", text)
 

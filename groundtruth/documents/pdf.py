@@ -2,17 +2,21 @@
 
 import io
 import logging
+import math
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import groupby, islice
 from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
-from pdfminer.high_level import extract_pages
-from pdfminer.layout import LAParams, LTChar, LTContainer, LTPage, LTTextLineHorizontal
+from pdfminer.converter import PDFPageAggregator
+from pdfminer.layout import LAParams, LTChar, LTContainer, LTImage, LTPage, LTTextLineHorizontal
+from pdfminer.pdfinterp import PDFPageInterpreter, PDFResourceManager
+from pdfminer.pdfpage import PDFPage
 
+from groundtruth.documents.superscripts import LOWERED, RAISED, without_footnote_marks
 from plumbline_core.errors import InputError
 
 MAX_PAGES = 300
@@ -38,12 +42,21 @@ class Line(NamedTuple):
 
 def pdf_text(content: bytes) -> str:
     try:
-        layout = extract_pages(io.BytesIO(content), laparams=LAParams(all_texts=True, boxes_flow=None))
-        pages = [_rows(page) for page in islice(layout, MAX_PAGES + 1)]
+        read = [(_rows(page), _is_picture(page)) for page in islice(_upright_pages(content), MAX_PAGES + 1)]
     except Exception:  # A damaged file can fail anywhere in the library.
         raise InputError(_("This PDF is damaged, or needs a password.")) from None
+    pages = [rows for rows, _picture in read]
     if len(pages) > MAX_PAGES:
         raise InputError(_("It has more than %(limit)d pages.") % {"limit": MAX_PAGES})
+    # A cover or a last page is often a photograph, or holds only signatures.
+    scanned = [
+        number
+        for number, (rows, picture) in enumerate(read[1:-1], 2)
+        if picture and all(row.in_margin for row in rows)
+    ]
+    if scanned and any(pages):
+        message = _("Page %(number)d is a picture, whose text cannot be read. Paste the text instead.")
+        raise InputError(message % {"number": scanned[0]})
     heads = Counter(re.sub(r"\d+", "", line.text) for page in pages for line in page if line.in_margin)
     lines = [
         line
@@ -60,13 +73,59 @@ def pdf_text(content: bytes) -> str:
     return text
 
 
-def _lines(item: Any, page: LTPage) -> Iterator[Line]:
-    if isinstance(item, LTTextLineHorizontal):
+def _upright_pages(content: bytes) -> Iterator[LTPage]:
+    """Each page is turned so that most of its letters stand upright."""
+    resources = PDFResourceManager()
+    device = PDFPageAggregator(resources, laparams=LAParams(all_texts=True, boxes_flow=None))
+    interpreter = PDFPageInterpreter(resources, device)
+    for page in PDFPage.get_pages(io.BytesIO(content)):
+        interpreter.process_page(page)
+        angles = Counter(map(_angle, _all(device.get_result(), LTChar)))
+        if angles and (angle := angles.most_common(1)[0][0]) in (90, 180, 270):
+            page.rotate = (page.rotate + angle) % 360
+            interpreter.process_page(page)
+        yield device.get_result()
+
+
+def _all(item: Any, kind: type) -> Iterator[Any]:
+    if isinstance(item, kind):
+        yield item
+    elif isinstance(item, LTContainer):
+        for inner in item:
+            yield from _all(inner, kind)
+
+
+def _angle(letter: LTChar) -> int:
+    """To the nearest ten degrees, as a scan's text layer is a little askew."""
+    return round(math.degrees(math.atan2(letter.matrix[1], letter.matrix[0])) / 10) * 10 % 360
+
+
+def _is_picture(page: LTPage) -> bool:
+    return any(image.width * image.height > page.width * page.height / 2 for image in _all(page, LTImage))
+
+
+def _words(line: LTTextLineHorizontal, letters: list[LTChar]) -> str:
+    largest = max(letters, key=lambda letter: letter.size)
+
+    def is_raised(each: Any) -> bool:
+        if not isinstance(each, LTChar) or each.size > largest.size * 0.9:
+            return False
+        # Small letters on the same baseline start a little higher too, but they end well below the top.
+        return each.y0 > largest.y0 + largest.size / 5 and each.y1 > largest.y1 - largest.size / 5
+
+    runs = ((raised, "".join(each.get_text() for each in run)) for raised, run in groupby(line, is_raised))
+    text = without_footnote_marks("".join(RAISED + run + LOWERED if raised else run for raised, run in runs))
+    text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
+    return " ".join(text.replace("\0", "").split())
+
+
+def _lines(page: LTPage) -> Iterator[Line]:
+    for item in _all(page, LTTextLineHorizontal):
         letters = [each for each in item if isinstance(each, LTChar) and each.get_text().strip()]
-        if letters:
-            text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), item.get_text())
+        # Slanted letters are a watermark, or a note along the edge.
+        if any(_angle(each) == 0 for each in letters) and (text := _words(item, letters)):
             yield Line(
-                " ".join(text.replace("\0", "").split()),
+                text,
                 item.x0,
                 item.x1,
                 item.y0,
@@ -74,14 +133,11 @@ def _lines(item: Any, page: LTPage) -> Iterator[Line]:
                 all("bold" in str(each.fontname).lower() for each in letters),
                 not MARGIN < (item.y0 + item.y1) / 2 / page.height < 1 - MARGIN,
             )
-    elif isinstance(item, LTContainer):
-        for inner in item:
-            yield from _lines(inner, page)
 
 
 def _rows(page: LTPage) -> list[Line]:
     """In reading order, with the cells of a table's row, or a bullet and its text, joined."""
-    lines = sorted(_lines(page, page), key=lambda line: -line.bottom)
+    lines = sorted(_lines(page), key=lambda line: -line.bottom)
     middle = page.width / 2
     wide = [line for line in lines if line.right - line.left > page.width / 4]
     has_two_columns = sum(line.left >= middle for line in wide) > max(len(wide) / 4, 2)
@@ -97,7 +153,12 @@ def _rows(page: LTPage) -> list[Line]:
 
 
 def _joined(cells: list[Line]) -> Line:
-    texts = [cell.text for cell in cells]
+    # Some programs make a line bold by printing it twice.
+    texts = [
+        cell.text
+        for before, cell in zip([None, *cells], cells, strict=False)
+        if not (before and before.text == cell.text and cell.left - before.left < 2)
+    ]
     if len(texts) > 1 and _ONLY_A_MARKER.fullmatch(texts[0]):
         texts[:2] = [" ".join(texts[:2])]
     text = texts[0] if len(texts) == 1 else f"| {' | '.join(texts)} |"

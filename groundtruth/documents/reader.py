@@ -1,5 +1,6 @@
 """Reads a policy's text from PDF, Word, HTML, Markdown or plain text. Headings and lists become Markdown."""
 
+import email
 import io
 import re
 import zipfile
@@ -11,7 +12,7 @@ from groundtruth.schemas.base import MAX_POLICY_CHARACTERS
 from groundtruth.sheets.encodings import code_pages
 from plumbline_core.errors import InputError
 
-SUFFIXES = (".pdf", ".docx", ".html", ".htm", ".md", ".txt")
+SUFFIXES = (".pdf", ".docx", ".html", ".htm", ".mht", ".mhtml", ".md", ".txt")
 MAX_BYTES = 20_000_000
 MAX_UNPACKED_BYTES = 100_000_000
 _UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
@@ -20,6 +21,10 @@ _HTML = re.compile(
 )
 _CHARSET = re.compile(rb"""<meta[^>]{0,200}charset=["']?([\w-]+)""", re.I)
 _BINARY = re.compile("[\0-\x08\x0e-\x19]")
+# Readers of PDF accept a few stray bytes before its header, and so servers get away with sending them.
+_PDF = re.compile(rb"\A\s*%PDF-|%PDF-\d\.\d\s*[\r\n]")
+_WEB_ARCHIVE = re.compile(rb"(?:.+\n)*?Content-Type: multipart/related", re.I)
+_STRUCK_OR_HIDDEN = re.compile(rb'<w:(?:dstrike|vanish)(?: w:val="(?:1|true|on)")? ?/>')
 _OLD_WORD, _RTF = b"\xd0\xcf\x11\xe0", b"{\\rtf"
 
 
@@ -50,14 +55,16 @@ def _text(content: bytes, language: str, is_html: bool, charset: str | None) -> 
 
     if len(content) > MAX_BYTES:
         raise InputError(_("It is larger than the limit of %(limit)d MB.") % {"limit": MAX_BYTES // 10**6})
-    if content.lstrip().startswith(b"%PDF-"):
+    if _PDF.search(content[:1024]):
         from groundtruth.documents.pdf import pdf_text
 
-        return pdf_text(content)
+        return pdf_text(content[content.index(b"%PDF-") :])
     if content.startswith(b"PK\x03\x04"):
         return html_text(_word_as_html(content))
     if content.startswith((_OLD_WORD, _RTF)):
         raise _unreadable()
+    if _WEB_ARCHIVE.match(content[:4096]):
+        return _archived_page(content, language)
     declared = _CHARSET.search(content[:4096])
     text = _decoded(content, language, charset or (declared[1].decode() if declared else None))
     if _BINARY.search(text):
@@ -91,12 +98,32 @@ def _word_as_html(content: bytes) -> str:
             unpacked = sum(member.file_size for member in archive.infolist())
         if unpacked <= MAX_UNPACKED_BYTES:
             options = {"style_map": "p[style-name='Title'] => h1:fresh", "convert_image": lambda image: []}
-            return str(mammoth.convert_to_html(io.BytesIO(content), **options).value)
+            return str(mammoth.convert_to_html(_with_hidden_text_struck(content), **options).value)
     except Exception:  # A damaged file can fail anywhere in the library.
         raise _unreadable() from None
     raise InputError(
         _("It is larger than the limit of %(limit)d MB.") % {"limit": MAX_UNPACKED_BYTES // 10**6}
     )
+
+
+def _with_hidden_text_struck(content: bytes) -> io.BytesIO:
+    """Mammoth marks only a single strike, so a hidden or doubly struck figure would join its successor."""
+    copy = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(content)) as archive, zipfile.ZipFile(copy, "w") as changed:
+        for name in archive.namelist():
+            changed.writestr(name, _STRUCK_OR_HIDDEN.sub(b"<w:strike/>", archive.read(name)))
+    return copy
+
+
+def _archived_page(content: bytes, language: str) -> str:
+    """A page that a browser or Word has saved as a single file."""
+    from groundtruth.documents.html import html_text
+
+    parts = email.message_from_bytes(content).walk()
+    page = next((part for part in parts if part.get_content_type() == "text/html"), None)
+    if not (page and isinstance(html := page.get_payload(decode=True), bytes)):
+        raise _unreadable()
+    return html_text(_decoded(html, language, page.get_content_charset()))
 
 
 def _unreadable() -> InputError:

@@ -1,3 +1,6 @@
+import codecs
+import quopri
+
 import pytest
 
 from audits.drafting.passages import passages_of
@@ -5,6 +8,18 @@ from groundtruth.documents.reader import MAX_BYTES, read_document
 from plumbline_core.errors import InputError
 from tests.groundtruth.documents.samples import PAGE, TERMS, as_pdf, as_word
 
+WATERMARK = '<p style="position: absolute; top: 9cm; font-size: 3em; transform: rotate(-45deg)">MALLI 99'
+SCANNED_PAGE = """<img style="display: block; width: 100%; height: 17cm;
+break-before: page; break-after: page"
+src="data:image/gif;base64,R0lGODlhAQABAIAAAAAAAP///ywAAAAAAQABAAACAUwAOw==">"""
+ARCHIVE_HEAD = b"""MIME-Version: 1.0
+Content-Type: multipart/related; boundary=x
+
+--x
+Content-Type: text/html
+Content-Transfer-Encoding: quoted-printable
+
+"""
 PASSAGES = [
     "Rahat palautetaan alkuperäiselle maksutavalle 5-7 arkipäivän kuluessa siitä, kun palautettu tuote on "
     "saapunut varastoomme ja tarkastettu.",
@@ -17,8 +32,15 @@ PASSAGES = [
 
 @pytest.mark.parametrize(
     "content",
-    [lambda: as_pdf(TERMS), PAGE.encode, lambda: PAGE.encode("cp1252")],
-    ids=["PDF", "HTML", "Windows HTML"],
+    [
+        lambda: as_pdf(TERMS),
+        lambda: codecs.BOM_UTF8 + as_pdf(TERMS + WATERMARK),
+        lambda: as_pdf(TERMS, "html {height: 182mm; transform: rotate(180deg)}"),
+        PAGE.encode,
+        lambda: PAGE.encode("cp1252"),
+        lambda: ARCHIVE_HEAD + quopri.encodestring(PAGE.encode()) + b"\n--x--",
+    ],
+    ids=["PDF", "stamped PDF", "upside-down PDF", "HTML", "Windows HTML", "web archive"],
 )
 def test_a_document_gives_its_own_sentences_whole_and_under_their_heading(content):
     passages = passages_of(read_document(content(), "renamed.txt"))
@@ -32,6 +54,19 @@ def test_a_pdf_in_two_columns_is_read_a_column_at_a_time():
     ]
     pdf = as_pdf(f"<div>{''.join(f'<p>{each}</p>' for each in sentences)}</div>", "div {columns: 2}")
     assert [each.text for each in passages_of(read_document(pdf, "terms.pdf"))] == sentences
+
+
+@pytest.mark.parametrize("save", [as_pdf, str.encode])
+def test_a_raised_digit_does_not_join_the_figure_before_it(save):
+    html = "<html><meta charset=utf-8><p>5<sup>1</sup> €, 4<sup>90</sup> €, 14<sup>12</sup> days, "
+    html += "2 m<sup>2</sup>, the 1<sup>st</sup>, <sup>1</sup>/2 and <small>30</small> kg"
+    assert read_document(save(html), "terms") == "5 €, 4.90 €, 14 days, 2 m², the 1st, 1/2 and 30 kg"
+
+
+@pytest.mark.parametrize("mark", ["strike", "dstrike", "vanish"])
+def test_word_leaves_out_a_struck_or_hidden_figure(mark):
+    runs = f"In </w:t></w:r><w:r><w:rPr><w:{mark}/></w:rPr><w:t>30</w:t></w:r><w:r><w:t>14 days."
+    assert read_document(as_word(("Normal", runs)), "terms.docx") == "In 14 days."
 
 
 def test_word_keeps_its_headings():
@@ -58,6 +93,7 @@ def test_text_is_read_as_windows_saves_it(text, encoding):
     [
         (lambda: b"%PDF-1.7 cut short", "damaged"),
         (lambda: as_pdf("<div style='height: 5cm; background: grey'></div>"), "a scan"),
+        (lambda: as_pdf(f"<p>One</p>{SCANNED_PAGE}<p>Three</p>"), "Page 2 is a picture"),
         (lambda: b"PK\x03\x04 cut short", "cannot be read"),
         (lambda: b"\xd0\xcf\x11\xe0 an old Word file", "Save it as"),
         (lambda: b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "cannot be read"),
