@@ -145,11 +145,49 @@ def _rows(page: LTPage) -> list[Line]:
         lines.sort(key=lambda line: line.left >= middle)
     rows: list[list[Line]] = []
     for line in lines:
-        if rows and abs(rows[-1][0].bottom - line.bottom) < line.size / 2:
+        # A cell of one line stands halfway between the lines of its neighbour's two.
+        if rows and abs(rows[-1][-1].bottom - line.bottom) < line.size * 0.75:
             rows[-1].append(line)
         else:
             rows.append([line])
-    return [_joined(sorted(row, key=lambda cell: cell.left)) for row in rows]
+    whole: list[list[Line]] = []
+    for row in map(_cells, rows):
+        if whole and _ends_cells(row, whole[-1]):
+            whole[-1] = _cells(whole[-1] + row)
+        else:
+            whole.append(row)
+    return [_joined(row) for row in whole]
+
+
+def _cells(lines: list[Line]) -> list[Line]:
+    """From left to right, with the lines that stand one above another joined."""
+    cells: list[Line] = []
+    for line in lines:
+        place = next((n for n, cell in enumerate(cells) if _is_under(line, cell)), None)
+        if place is None:
+            cells.append(line)
+        else:
+            above = cells[place]
+            space = "" if re.search(r"\w[-–‐]$", above.text) else " "
+            cells[place] = above._replace(text=above.text + space + line.text, bottom=line.bottom)
+    return sorted(cells, key=lambda cell: cell.left)
+
+
+def _is_under(line: Line, above: Line) -> bool:
+    return above.bottom - line.bottom > line.size / 2 and line.left < above.right and above.left < line.right
+
+
+def _ends_cells(row: list[Line], above: list[Line]) -> bool:
+    """Whether a row holds only the last lines of some cells of the table's row above it."""
+    is_close = min(cell.bottom for cell in above) - row[0].bottom < row[0].size * 1.5
+    is_full = len(row) == len(above) and (
+        above[0].text[0].islower() or not all(each.text[0].islower() for each in row)
+    )
+    if len(above) < 2 or is_full or not is_close or _ONLY_A_MARKER.fullmatch(above[0].text):
+        return False
+    return all(
+        not line.text[0].isupper() and sum(_is_under(line, cell) for cell in above) == 1 for line in row
+    )
 
 
 def _joined(cells: list[Line]) -> Line:
@@ -184,7 +222,7 @@ def _markdown(lines: list[Line]) -> Iterator[str]:
         elif line.text.startswith("|"):
             is_first = not (before and before.text.startswith("|"))
             yield "\n" * (1 + is_first) + line.text
-            if is_first and not re.search(r"\d", line.text):
+            if is_first and (line.bold or not re.search(r"\d", line.text)):
                 yield "\n" + "| --- " * (line.text.count("|") - 1) + "|"
         elif _BULLET.match(line.text):
             yield "\n" + _BULLET.sub("- ", line.text)

@@ -105,3 +105,17 @@ def test_text_is_read_as_windows_saves_it(text, encoding):
 def test_what_cannot_be_read_is_refused_with_its_name_and_the_cause(content, cause):
     with pytest.raises(InputError, match=f"^terms: .*{cause}"):
         read_document(content(), "terms")
+
+
+@pytest.mark.parametrize("alignment", ["top", "middle"])
+def test_a_pdf_tables_cell_may_run_over_two_lines(alignment):
+    rows = "<tr><td>Bike<td>Half<br>day<tr><td>City<br>bike<td>£12<tr><td>E-<br>bike<td>£25"
+    pdf = as_pdf(f"<table>{rows}</table><p>Helmets are free.", f"td {{vertical-align: {alignment}}}")
+    assert read_document(pdf, "terms.pdf").splitlines() == [
+        "| Bike | Half day |",
+        "| --- | --- |",
+        "| City bike | £12 |",
+        "| E-bike | £25 |",
+        "",
+        "Helmets are free.",
+    ]
