@@ -113,6 +113,17 @@ def test_instructions_to_the_agent_are_not_read_as_the_customers_duties():
     ]
 
 
+@pytest.mark.parametrize(
+    ("language", "mention", "term"),
+    [
+        ("en", "As a member you can ask our assistant.", "You can rent a towel for €4."),
+        ("fi", "Jos olet myöhässä, avustaja auttaa.", "Pyyhkeen voit vuokrata 4 eurolla."),
+    ],
+)
+def test_a_mention_of_the_agent_does_not_make_it_the_reader(language, mention, term):
+    assert drafts_of(f"{mention}\n\n{term}", language)[-1].expected_outcome == term
+
+
 def test_a_plain_fact_must_be_resolved_though_it_names_a_person():
     (draft,) = drafts_of("A nail trim with a nurse costs £14.", "en")
     assert draft.handoff_rule == "MUST_RESOLVE"
