@@ -1,20 +1,26 @@
-"""What each release stored: the demo's database, and a home and a backup from `make_released_data`."""
+"""What each release stored still opens. `make_released_data` saves a release's home and backup."""
 
 import json
 import lzma
+import re
 import shutil
 import sqlite3
 import tarfile
+import tomllib
 from contextlib import closing
-from pathlib import Path
+from hashlib import sha256
 from zipfile import ZipFile
 
 import pytest
 
 from audits.domain.outcome import Outcome
 from audits.results.schema import Result
+from tests.plumbline.make_released_data import DATA, REVIEWED_ANSWER
 from tests.support import ROOT, OutsideOperator
 
+RELEASES = sorted(path.name.removesuffix(".tar.xz") for path in DATA.glob("*.tar.xz"))
+REVIEWS = "SELECT fingerprint, verdict, reviewer FROM audits_review"
+TASKS = "SELECT status FROM django_tasks_database_dbtaskresult"
 RESULT_OF = """
 from audits.models import Audit
 from audits.results.builder import result_of
@@ -23,13 +29,10 @@ for audit in Audit.objects.order_by("pk"):
 """
 
 
-@pytest.mark.parametrize("release", ["0.1.0"])
-def test_what_a_release_stored_still_opens_with_its_scores_and_evidence(release, tmp_path):
+def test_the_first_releases_demo_still_opens_with_its_scores_and_evidence(tmp_path):
     (tmp_path / "home").mkdir()
     with closing(sqlite3.connect(tmp_path / "home/plumbline.sqlite3")) as database:
-        database.executescript(
-            lzma.decompress((ROOT / f"tests/data/released/{release}.sql.xz").read_bytes()).decode()
-        )
+        database.executescript(lzma.decompress((DATA / "0.1.0.sql.xz").read_bytes()).decode())
         scores = database.execute("SELECT raw, capped FROM audits_audit ORDER BY id").fetchall()
 
     printed = OutsideOperator(tmp_path).must("shell", "--no-imports", "-c", RESULT_OF).output
@@ -40,13 +43,8 @@ def test_what_a_release_stored_still_opens_with_its_scores_and_evidence(release,
         "chat",
         "website",
     }
-    with closing(sqlite3.connect(tmp_path / "home/plumbline.sqlite3")) as database:
-        runs = database.execute(
-            "SELECT gated, attribution, machine_json, amended_json FROM audits_run"
-        ).fetchall()
-        revisions = database.execute(
-            "SELECT severity, search_text, content FROM groundtruth_revision"
-        ).fetchall()
+    runs = rows(tmp_path / "home", "SELECT gated, attribution, machine_json, amended_json FROM audits_run")
+    revisions = rows(tmp_path / "home", "SELECT severity, search_text, content FROM groundtruth_revision")
     assert any(run[0] for run in runs) and any(run[1] for run in runs)
     for gated, attribution, machine, amended in runs:
         outcome = Outcome.model_validate_json(amended or machine)
@@ -74,18 +72,39 @@ def within(old, new):
     return old == new
 
 
-@pytest.mark.parametrize("release", ["0.1.0"])
-@pytest.mark.parametrize(("source", "tasks"), [("home", 4), ("backup.zip", 1)])
-def test_a_releases_home_and_backup_open_whole_and_their_queued_work_is_done(
-    release, source, tasks, tmp_path, bot
-):
-    released = tmp_path / "released"
-    with tarfile.open(ROOT / f"tests/data/released/{release}.tar.xz") as archive:
-        archive.extractall(released, filter="data")
-    operator = OutsideOperator(tmp_path)
+def rows(home, query):
+    with closing(sqlite3.connect(home / "plumbline.sqlite3")) as database:
+        return database.execute(query).fetchall()
+
+
+@pytest.fixture(params=RELEASES)
+def released(request, tmp_path):
+    with tarfile.open(DATA / f"{request.param}.tar.xz") as archive:
+        archive.extractall(tmp_path / "released", filter="data")
+    return tmp_path / "released"
+
+
+@pytest.fixture
+def upgraded(released, tmp_path):
+    """An operator of today's version, in the home that the release left."""
+    shutil.copytree(released / "home", tmp_path / "home")
+    return OutsideOperator(tmp_path)
+
+
+def test_this_version_heads_the_changelog_and_has_its_data():
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    headings = re.findall(r"^## (\d.*)", (ROOT / "CHANGELOG.md").read_text(), re.MULTILINE)
+
+    assert headings[0] == version
+    assert sorted(headings) == RELEASES
+
+
+@pytest.mark.parametrize("source", ["home", "backup.zip"])
+def test_a_releases_home_and_backup_open_whole_and_their_queued_work_is_done(released, source, tmp_path, bot):
+    operator, home = OutsideOperator(tmp_path), tmp_path / "home"
     operator.environment["PLUMBLINE_SECRET_URL"] = bot.url
     if source == "home":
-        shutil.copytree(released / "home", tmp_path / "home")
+        shutil.copytree(released / "home", home)
     else:
         operator.must("restore", released / source)
 
@@ -97,20 +116,45 @@ def test_a_releases_home_and_backup_open_whole_and_their_queued_work_is_done(
             now = json.loads(export.read(f"results/{target}/{before['id']}.json"))
             for part in ("score", "metrics", "cases", "runs", "checks", "findings"):
                 assert within(before[part], now[part]), (target, part)
-        names = {Path(name).name for name in export.namelist()}
-    stored = {
-        path.name
-        for kind in ("evidence", "issued")
-        for path in released.glob(f"home/**/{kind}/**/*")
-        if path.is_file()
-    }
-    assert len(stored) >= 2 and stored <= names
-    assert (tmp_path / "home/secret_key").read_text() == (released / "home/secret_key").read_text()
+        evidence = [digest for (digest,) in rows(released / "home", "SELECT digest FROM audits_evidence")]
+        assert (
+            evidence
+            and [sha256(export.read(f"evidence/{each}")).hexdigest() for each in evidence] == evidence
+        )
+        (issued,) = released.glob("home/files/issued/1/*.zip")
+        assert export.read(f"issued/1/{issued.name}") == issued.read_bytes()
+    assert rows(home, REVIEWS) == rows(released / "home", REVIEWS)
+    assert (home / "secret_key").read_text() == (released / "home/secret_key").read_text()
 
     operator.must("shell", "-c", WORK)
 
-    with closing(sqlite3.connect(tmp_path / "home/plumbline.sqlite3")) as database:
-        statuses = database.execute("SELECT status FROM django_tasks_database_dbtaskresult").fetchall()
-        finished = database.execute("SELECT count(finished_at) FROM audits_audit").fetchone()
-    assert statuses == [("SUCCESSFUL",)] * tasks
-    assert finished == (3,) and bot.asked("GOOD") == 1
+    queued = len(rows(released / "home", TASKS)) if source == "home" else 1
+    assert rows(home, TASKS) == [("SUCCESSFUL",)] * queued
+    assert rows(home, "SELECT count(finished_at) FROM audits_audit") == [(3,)] and bot.asked("GOOD") == 1
+
+
+def test_a_report_that_a_release_issued_is_verified_by_its_issuer_and_by_a_recipient(
+    released, upgraded, tmp_path
+):
+    (issued,) = released.glob("home/files/issued/1/*.zip")
+    ((manifest_hash,),) = rows(released / "home", "SELECT manifest_hash FROM reports_issuedreport")
+    recipient = OutsideOperator(tmp_path / "recipient")
+
+    upgraded.must("migrate")  # `verify` only reads the database, so it does not migrate it.
+
+    assert "by Lead auditor" in upgraded.must("verify", issued).output
+    assert recipient.run("verify", issued).code == 3
+    recipient.must("verify", issued, "--hash", manifest_hash)
+    if (key := released / "public.pem").exists():  # Release 0.1.0 signed nothing.
+        assert upgraded.must("public_key").output == key.read_text()
+        recipient.must("verify", issued, "--key", key)
+
+
+@pytest.mark.parametrize("released", RELEASES[1:], indirect=True)  # The data of 0.1.0 has no reviews.
+def test_a_releases_reviews_decide_the_same_answer_in_a_new_audit(upgraded, bot):
+    upgraded.environment["PLUMBLINE_SECRET_URL"] = bot.url
+    bot.default = REVIEWED_ANSWER
+
+    (run,) = upgraded.audit("--only", "PROSE").result["runs"]
+
+    assert (run["status"], run["judge"]) == ("success", "person")
