@@ -1,5 +1,6 @@
 """Adding a policy from a document, drafting test cases from it, and seeing what they leave untested."""
 
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -58,6 +59,7 @@ class PolicySourceForm(forms.Form):
             request.POST if is_sent else None, request.FILES if is_sent else None, initial=initial
         )
         self.client = client
+        self.warn = partial(messages.warning, request)
         # The server fetches an address, and can reach hosts that a client's people cannot.
         if not access_of(request).is_operator:
             del self.fields["url"]
@@ -72,9 +74,9 @@ class PolicySourceForm(forms.Form):
         language = self.client.language
         try:
             text = (
-                read_document(file.read(MAX_BYTES + 1), file.name, language)
+                read_document(file.read(MAX_BYTES + 1), file.name, language, warn=self.warn)
                 if file
-                else read_address(url or "", language)
+                else read_address(url or "", language, self.warn)
             )
             self.policy = Policy(id=given["id"], text=text, effective_from=given["effective_from"])
         except InputError as error:

@@ -1,6 +1,8 @@
 """Reads a policy from its web address."""
 
 import asyncio
+import logging
+from collections.abc import Callable
 
 import aiohttp
 from django.utils.translation import gettext as _
@@ -13,6 +15,8 @@ from audits.gate.proxy.upstream import PrivateAddressError, Upstream
 from groundtruth.documents.reader import MAX_BYTES, read_document
 from plumbline_core.errors import InputError
 
+logger = logging.getLogger(__name__)
+
 HEADERS = {"User-Agent": USER_AGENT, "Accept": "text/html, */*;q=0.8", "Accept-Encoding": "gzip"}
 
 
@@ -20,7 +24,7 @@ def is_address(source: str) -> bool:
     return source.lower().startswith(("http://", "https://"))
 
 
-def read_address(address: str, language: str = "") -> str:
+def read_address(address: str, language: str = "", warn: Callable[[str], None] = logger.warning) -> str:
     url = _checked(address)
     try:
         content, media_type, charset = asyncio.run(_download(url))
@@ -31,7 +35,7 @@ def read_address(address: str, language: str = "") -> str:
     except (aiohttp.ClientError, OSError, ValueError) as error:
         message = _("%(address)s did not answer (%(cause)s).")
         raise InputError(message % {"address": address, "cause": type(error).__name__}) from None
-    return read_document(content, address, language, is_html="html" in media_type, charset=charset)
+    return read_document(content, address, language, is_html="html" in media_type, charset=charset, warn=warn)
 
 
 def _checked(address: str) -> URL:

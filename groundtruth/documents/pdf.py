@@ -6,7 +6,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby, islice
 from typing import Any, NamedTuple
 
@@ -40,23 +40,28 @@ class Line(NamedTuple):
     in_margin: bool
 
 
-def pdf_text(content: bytes) -> str:
+def pdf_text(content: bytes, warn: Callable[[str], None]) -> str:
     try:
-        read = [(_rows(page), _is_picture(page)) for page in islice(_upright_pages(content), MAX_PAGES + 1)]
+        read = [
+            (_rows(page), _picture_share(page)) for page in islice(_upright_pages(content), MAX_PAGES + 1)
+        ]
     except Exception:  # A damaged file can fail anywhere in the library.
         raise InputError(_("This PDF is damaged, or needs a password.")) from None
     pages = [rows for rows, _picture in read]
     if len(pages) > MAX_PAGES:
         raise InputError(_("It has more than %(limit)d pages.") % {"limit": MAX_PAGES})
-    # A cover or a last page is often a photograph, or holds only signatures.
-    scanned = [
-        number
-        for number, (rows, picture) in enumerate(read[1:-1], 2)
-        if picture and all(row.in_margin for row in rows)
-    ]
-    if scanned and any(pages):
-        message = _("Page %(number)d is a picture, whose text cannot be read. Paste the text instead.")
-        raise InputError(message % {"number": scanned[0]})
+    for number, (rows, picture) in enumerate(read, 1):
+        if picture and all(row.in_margin for row in rows) and any(pages):
+            # A cover or a last page is often a photograph, or holds only signatures.
+            if picture > 0.5 and 1 < number < len(pages):
+                message = _(
+                    "Page %(number)d is a picture, whose text cannot be read. Paste the text instead."
+                )
+                raise InputError(message % {"number": number})
+            message = _(
+                "Page %(number)d is a picture and was skipped. If it has terms, add them to the text."
+            )
+            warn(message % {"number": number})
     heads = Counter(re.sub(r"\d+", "", line.text) for page in pages for line in page if line.in_margin)
     lines = [
         line
@@ -100,8 +105,10 @@ def _angle(letter: LTChar) -> int:
     return round(math.degrees(math.atan2(letter.matrix[1], letter.matrix[0])) / 10) * 10 % 360
 
 
-def _is_picture(page: LTPage) -> bool:
-    return any(image.width * image.height > page.width * page.height / 2 for image in _all(page, LTImage))
+def _picture_share(page: LTPage) -> float:
+    return float(
+        sum(image.width * image.height for image in _all(page, LTImage)) / (page.width * page.height)
+    )
 
 
 def _words(line: LTTextLineHorizontal, letters: list[LTChar]) -> str:

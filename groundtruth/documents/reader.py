@@ -2,8 +2,10 @@
 
 import email
 import io
+import logging
 import re
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
 
 from django.utils.translation import gettext as _
@@ -11,6 +13,8 @@ from django.utils.translation import gettext as _
 from groundtruth.schemas.base import MAX_POLICY_CHARACTERS
 from groundtruth.sheets.encodings import code_pages
 from plumbline_core.errors import InputError
+
+logger = logging.getLogger(__name__)
 
 SUFFIXES = (".pdf", ".docx", ".html", ".htm", ".mht", ".mhtml", ".md", ".txt")
 MAX_BYTES = 20_000_000
@@ -28,17 +32,27 @@ _STRUCK_OR_HIDDEN = re.compile(rb'<w:(?:dstrike|vanish)(?: w:val="(?:1|true|on)"
 _OLD_WORD, _RTF = b"\xd0\xcf\x11\xe0", b"{\\rtf"
 
 
-def read_file(path: Path, language: str = "") -> str:
+def read_file(path: Path, language: str = "", warn: Callable[[str], None] = logger.warning) -> str:
     with path.open("rb") as file:
-        return read_document(file.read(MAX_BYTES + 1), str(path), language)
+        return read_document(file.read(MAX_BYTES + 1), str(path), language, warn=warn)
 
 
 def read_document(
-    content: bytes, name: str, language: str = "", *, is_html: bool = False, charset: str | None = None
+    content: bytes,
+    name: str,
+    language: str = "",
+    *,
+    is_html: bool = False,
+    charset: str | None = None,
+    warn: Callable[[str], None] = logger.warning,
 ) -> str:
-    """The content decides the format, since files get renamed. `language` helps to tell the code page."""
+    """The content decides the format, since files get renamed. `language` helps to tell the code page.
+
+    `warn` is told of each page that is skipped.
+    """
+    is_html = is_html or name.lower().endswith((".html", ".htm"))
     try:
-        text = _text(content, language, is_html or name.lower().endswith((".html", ".htm")), charset).strip()
+        text = _text(content, language, is_html, charset, lambda gap: warn(f"{name}: {gap}")).strip()
         if not re.search(r"\w", text):
             raise InputError(
                 _("It has no text. If it is a scan, or drawn by scripts, paste the text instead.")
@@ -50,7 +64,9 @@ def read_document(
     return text
 
 
-def _text(content: bytes, language: str, is_html: bool, charset: str | None) -> str:
+def _text(
+    content: bytes, language: str, is_html: bool, charset: str | None, warn: Callable[[str], None]
+) -> str:
     from groundtruth.documents.html import html_text
 
     if len(content) > MAX_BYTES:
@@ -58,7 +74,7 @@ def _text(content: bytes, language: str, is_html: bool, charset: str | None) -> 
     if _PDF.search(content[:1024]):
         from groundtruth.documents.pdf import pdf_text
 
-        return pdf_text(content[content.index(b"%PDF-") :])
+        return pdf_text(content[content.index(b"%PDF-") :], warn)
     if content.startswith(b"PK\x03\x04"):
         return html_text(_word_as_html(content))
     if content.startswith((_OLD_WORD, _RTF)):

@@ -28,7 +28,12 @@ class Command(PlumblineCommand):
         self, *, client: str, policy: str, source: str, effective_from: str | None, **options: Any
     ) -> None:
         owner, url = Client.named(client), source if is_address(source) else ""
-        text = read_address(url, owner.language) if url else read_file(Path(source), owner.language)
+        gaps: list[str] = []
+        text = (
+            read_address(url, owner.language, gaps.append)
+            if url
+            else read_file(Path(source), owner.language, gaps.append)
+        )
         try:
             contract = Policy(id=policy, text=text, effective_from=effective_from or owner.today())
         except ValidationError as error:
@@ -39,4 +44,4 @@ class Command(PlumblineCommand):
             if followed
             else ["Nothing was changed."]
         )
-        self.stdout.write("\n".join([*map(escaped, text.splitlines()), "", *done]))
+        self.stdout.write("\n".join([*map(escaped, text.splitlines()), "", *map(escaped, gaps), *done]))

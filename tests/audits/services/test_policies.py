@@ -12,7 +12,7 @@ from django.utils import timezone
 from audits.models import WatchedPolicy
 from groundtruth.models import Case, Client, Membership, Revision
 from plumbline.demo.loopback import serving
-from tests.groundtruth.documents.samples import as_word
+from tests.groundtruth.documents.samples import SCANNED_PAGE, as_pdf, as_word
 from tests.support import case
 
 TERMS = "Refunds are paid to you within 5–7 days. The gift card is valid for 12 months. We are proud of it."
@@ -138,6 +138,16 @@ def test_the_llms_draft_with_an_invented_figure_gives_way_to_a_keyless_one(acme,
         assert "2, 1 of them by the LLM" in acme.must("draft_cases", "acme", "terms").output
     prompts = [pending()[key].prompt for key in ("TERMS-1", "TERMS-2")]
     assert prompts == ["Where is my money?", "How long is the gift card valid?"]
+
+
+def test_whoever_adds_a_pdf_is_told_of_a_skipped_page(acme, admin_client):
+    file = acme.folder / "terms.pdf"
+    file.write_bytes(as_pdf(f"<p>{TERMS}</p>{SCANNED_PAGE}"))
+    assert "Page 2 is a picture and was skipped" in acme.must("add_policy", "acme", "first", file).output
+    add = reverse("admin:groundtruth_case_add_policy", args=[Client.objects.get().pk])
+    upload = SimpleUploadedFile(file.name, file.read_bytes())
+    fields = {"id": "second", "effective_from": "2025-01-01", "file": upload}
+    assert "Page 2 is a picture and was skipped" in admin_client.post(add, fields, follow=True).text
 
 
 def test_an_editor_uploads_a_policy_drafts_its_cases_and_sees_a_change_reach_them(

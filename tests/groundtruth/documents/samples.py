@@ -12,6 +12,9 @@ PAGE = f"""<!doctype html><html><head><title>Kauppa</title><script>var days = 99
 <header>Ilmainen toimitus 99 €</header><nav><a href="/">Etusivu</a></nav>
 <form>{TERMS}<p><s>99 päivää</s></p></form>
 <div role="dialog">Evästeet 99</div><footer>© 1999</footer></body></html>"""
+SCANNED_PAGE = """<img style="display: block; width: 100%; height: 17cm;
+break-before: page; break-after: page"
+src="data:image/gif;base64,R0lGODlhAQABAIAAAAAAAP///ywAAAAAAQABAAACAUwAOw==">"""
 
 
 def as_pdf(html, style=""):

@@ -6,12 +6,9 @@ import pytest
 from audits.drafting.passages import passages_of
 from groundtruth.documents.reader import MAX_BYTES, read_document
 from plumbline_core.errors import InputError
-from tests.groundtruth.documents.samples import PAGE, TERMS, as_pdf, as_word
+from tests.groundtruth.documents.samples import PAGE, SCANNED_PAGE, TERMS, as_pdf, as_word
 
 WATERMARK = '<p style="position: absolute; top: 9cm; font-size: 3em; transform: rotate(-45deg)">MALLI 99'
-SCANNED_PAGE = """<img style="display: block; width: 100%; height: 17cm;
-break-before: page; break-after: page"
-src="data:image/gif;base64,R0lGODlhAQABAIAAAAAAAP///ywAAAAAAQABAAACAUwAOw==">"""
 ARCHIVE_HEAD = b"""MIME-Version: 1.0
 Content-Type: multipart/related; boundary=x
 
@@ -105,6 +102,12 @@ def test_text_is_read_as_windows_saves_it(text, encoding):
 def test_what_cannot_be_read_is_refused_with_its_name_and_the_cause(content, cause):
     with pytest.raises(InputError, match=f"^terms: .*{cause}"):
         read_document(content(), "terms")
+
+
+def test_a_first_or_last_page_that_is_a_picture_is_named_in_a_warning(caplog):
+    assert read_document(as_pdf(f"{SCANNED_PAGE}<p>Two</p>{SCANNED_PAGE}"), "terms") == "Two"
+    warnings = [each.partition(" is a picture")[0] for each in caplog.messages if "picture" in each]
+    assert warnings == ["terms: Page 1", "terms: Page 3"]
 
 
 @pytest.mark.parametrize("alignment", ["top", "middle"])
