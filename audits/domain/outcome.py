@@ -24,11 +24,14 @@ class Status(StrEnum):
 
     @property
     def passed(self) -> bool:
-        return self in (Status.SUCCESS, Status.SUCCESS_WITH_FRICTION)
+        return self in PASSED
 
     @property
     def conclusive(self) -> bool:
         return self is not Status.INCONCLUSIVE
+
+
+PASSED = (Status.SUCCESS, Status.SUCCESS_WITH_FRICTION)
 
 
 class Attribution(StrEnum):

@@ -4,13 +4,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from audits.domain.outcome import Status
+from audits.domain.outcome import PASSED, Status
 from audits.models import Audit, Finding, FindingEvent, Job, Run
 from audits.scoring.finding_record import FindingRecord
 from plumbline_core.messages import Message
 
 MOST_LISTED = 10
-PASSED = (Status.SUCCESS, Status.SUCCESS_WITH_FRICTION)
 ASKING = (FindingEvent.Action.RETEST, FindingEvent.Action.FIXED)
 
 

@@ -9,7 +9,7 @@ from django.db import models
 from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet, Subquery, Value, When
 from pydantic_core import from_json
 
-from audits.domain.outcome import DETERMINISTIC, PERSON, ExtraStatement, Outcome, Status
+from audits.domain.outcome import DETERMINISTIC, PASSED, PERSON, ExtraStatement, Outcome, Status
 from audits.grading.verdicts import EXTRAS
 from audits.models import Audit, Finding, Run
 from audits.scoring.severity import CAPS
@@ -21,7 +21,6 @@ from plumbline_core.text.normalise import normalise
 
 # About so many of each audit's runs are spot checks, if a model passed them.
 SAMPLE = 20
-PASSED = (Status.SUCCESS, Status.SUCCESS_WITH_FRICTION)
 GRAVEST_FIRST = (Severity.CRITICAL, Severity.HIGH, Severity.MEDIUM, Severity.LOW)
 _BY_MODEL = ~Q(judge__in=[DETERMINISTIC, PERSON, ""])
 # Only an answer reaches a judge or a reviewer: an outage ends as a deterministic "inconclusive".

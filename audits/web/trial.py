@@ -61,8 +61,3 @@ async def trial_runner(site: WebsiteSpec, scenarios: Sequence[Scenario]) -> Asyn
     channel = WebChannel(alone, scenarios, date.today())
     async with channel.opened(1):
         yield TrialRunner(channel)
-
-
-async def try_scenarios(site: WebsiteSpec, scenarios: Sequence[Scenario]) -> list[Trial]:
-    async with trial_runner(site, scenarios) as runner:
-        return [await runner.run(scenario) for scenario in scenarios]

@@ -11,7 +11,7 @@ from pathlib import Path
 from django.utils.translation import gettext as _
 
 from groundtruth.schemas.base import MAX_POLICY_CHARACTERS
-from groundtruth.sheets.encodings import code_pages
+from groundtruth.sheets.encodings import UNICODE, code_pages
 from plumbline_core.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -19,7 +19,6 @@ logger = logging.getLogger(__name__)
 SUFFIXES = (".pdf", ".docx", ".html", ".htm", ".mht", ".mhtml", ".md", ".txt")
 MAX_BYTES = 20_000_000
 MAX_UNPACKED_BYTES = 100_000_000
-_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 _HTML = re.compile(
     r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*+<(?:!doctype html|html|head|body)\b", re.I | re.S
 )
@@ -99,7 +98,7 @@ def _decoded(content: bytes, language: str, charset: str | None) -> str:
                 return text
         except (UnicodeError, LookupError):
             continue
-    possible = sorted({*_UNICODE, *code_pages({language}), *code_pages(set())})
+    possible = sorted({*UNICODE, *code_pages({language}), *code_pages(set())})
     try:
         return content.decode(chardet.detect(content, include_encodings=possible)["encoding"] or "")
     except (UnicodeError, LookupError):

@@ -9,7 +9,7 @@ from itertools import islice
 import chardet
 from django.utils.translation import gettext as _
 
-from groundtruth.sheets.encodings import WESTERN, code_pages, disputed_word, misread_word
+from groundtruth.sheets.encodings import UNICODE, WESTERN, code_pages, disputed_word, misread_word
 from groundtruth.sheets.header_names import column_named, language_named
 from groundtruth.sheets.limits import MAX_FILE_BYTES, MAX_ROWS, MAX_TITLE_ROWS
 from groundtruth.sheets.tables import Record, Remarks, UnreadableCell, is_header, records_of
@@ -17,7 +17,6 @@ from plumbline_core.errors import InputError
 from plumbline_core.text.csv_cells import unescape_cell
 
 DELIMITERS = ",;\t"
-UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 
 
 def read_csv(content: bytes, remarks: Remarks) -> Iterator[Record] | None:

@@ -2,6 +2,7 @@
 
 import re
 
+UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 WESTERN, CYRILLIC = "cp1252", "cp1251"
 _OTHER_PAGES = {
     **dict.fromkeys(["uk", "ru", "bg", "be"], CYRILLIC),
