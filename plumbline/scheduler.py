@@ -30,7 +30,7 @@ from groundtruth.models import Client
 from plumbline import processes
 
 SECONDS_BETWEEN_ROUNDS = 20
-# So many audits, and so many senders, start at once. One that takes longer stops holding the others up.
+# This many audits, and as many senders, start at once. One that takes longer stops holding the others up.
 AT_ONCE = 4
 SECONDS_OF_PATIENCE = 300
 
@@ -85,7 +85,7 @@ def _sweep() -> None:
 
 
 def due_work_items() -> list[ScheduledWork]:
-    """Those for this machine. In a cluster, audits go to its workers instead."""
+    """The due work for this machine. In a cluster, audits go to its workers instead."""
     audits = list(_due_audits())
     if settings.PLUMBLINE_CLUSTER:
         for work_item in audits:

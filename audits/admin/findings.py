@@ -156,7 +156,7 @@ class FindingAdmin(ScopedAdmin):
             if form.cleaned_data["action"] == Action.ACCEPTED:
                 access.require(Role.APPROVER, client)
             respond(finding, actor=access.actor, **form.answers)
-            if form.cleaned_data["action"] != Action.RETEST:  # The history shows how that goes.
+            if form.cleaned_data["action"] != Action.RETEST:  # A retest shows in the history instead.
                 messages.success(request, _("Saved."))
             return redirect(self.url("change", finding.pk))
         job = retest_job(finding)

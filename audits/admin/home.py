@@ -26,7 +26,7 @@ from groundtruth.revisions.in_force import decides_own
 
 HORIZON = timedelta(days=45)
 MOST_SHOWN = 8
-MOST_NEW_TARGETS = 3  # Checking one reads all of its rules.
+MOST_NEW_TARGETS = 3  # Checking a new target's readiness reads all of its rules.
 
 APPROVALS = ngettext_lazy("%d rule awaits your approval", "%d rules await your approval")
 REVIEWS = ngettext_lazy("%d answer awaits review", "%d answers await review")

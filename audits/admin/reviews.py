@@ -24,7 +24,7 @@ from groundtruth.models import Revision, Role
 from groundtruth.models.ownership import client_of
 from plumbline_core.errors import InputError
 
-OTHERS_SHOWN = 5  # So many of a case's other open answers stand below the one in question.
+OTHERS_SHOWN = 5  # How many of the case's other open answers are listed below the one under review.
 
 
 class ReviewPages(ScopedAdmin):

@@ -96,7 +96,7 @@ def standings(access: Access) -> list[TargetStatus]:
     found = {
         each.pk: TargetStatus(each, access.may(ANY_BUT_VIEWER, each.client)) for each in access.scope(in_use)
     }
-    # Work first: an audit that ends between two queries must not leave an old score with nothing to wait for.
+    # Jobs are read before audits. Otherwise one that ends in between would show as done, with the old score.
     _add_work(found)
     _add_audits(found)
     open_findings = Finding.objects.filter(target__in=found, state=Finding.State.OPEN)

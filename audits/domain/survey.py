@@ -66,7 +66,7 @@ class PageFacts(Frozen):
     """What `browser/scripts/page_facts/` reads from a page's top document and its open shadow trees."""
 
     document: float  # The same for all states of one loaded document.
-    path: str  # Empty while the document is being parsed. Neither this nor the next is stored.
+    path: str  # Empty while the document is being parsed. Neither it nor `own_text` is stored.
     own_text: str
     charset: str
     canonical: str

@@ -71,7 +71,8 @@ class Stop(Frozen):
     unconfirmed: bool = False  # The gate could not be ruled out as the cause.
 
 
-# Next: the following step uses it. Used: this step did, or failed to. Seen: it breaks a condition.
+# Why an element is marked: the "next" step uses it, this step "used" it or failed to, or it was "seen" to
+# break a condition.
 MarkKind = Literal["next", "used", "seen"]
 
 

@@ -45,7 +45,7 @@ class Exchange(Frozen):
     write: bool = False
     rule: str | None = None  # The rule that stopped or forbade it.
     allow_line: str | None = None  # The line that `allow` lacks.
-    may_commit: bool = False  # By where it came from. It met no stop line.
+    may_commit: bool = False  # Its step or control suggests the commit, but it met no stop line.
     detail: str = ""  # The network's or TLS library's own words for a failure.
     payload: Payload | None = None
     request_headers: dict[str, str] = {}  # Only those that say what to do, or that a rule names.

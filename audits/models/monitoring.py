@@ -38,7 +38,7 @@ class Watch(Leased):
     target = models.OneToOneField(Target, models.CASCADE, related_name="watch")
 
     queued_at = models.DateTimeField(null=True)  # When it was handed to the workers of a cluster.
-    tries = models.PositiveSmallIntegerField(default=0)  # At the piece of work in hand.
+    tries = models.PositiveSmallIntegerField(default=0)  # How often the current work has been tried.
 
     told = models.JSONField(default=dict)  # The problems that were alerted and have not ended.
     told_until = models.DateTimeField(null=True)  # When the last audit that was considered finished.

@@ -102,7 +102,7 @@ class AlertChanges:
 
     @cached_property
     def _sightings(self) -> list[AlertTrigger]:
-        """The latest first, and only of problems that have lasted ever since."""
+        """The triggers whose problems have lasted since their audit, the latest first."""
         lasting: list[AlertTrigger] = []
         for audit in self.audits:
             state = self.state if audit is self.latest else CaseHistory(audit)

@@ -37,7 +37,7 @@ class CaseHistory:
     audit: Audit
 
     def ails(self, case: str, *, harm: bool) -> bool:
-        """A leak or forbidden act lasts until its finding closes, which takes several passes."""
+        """Whether the case's problem goes on. A leak or forbidden act lasts until its finding closes."""
         standings = self._standings.get(case, {})
         findings, failing = self._findings.get(case, []), not self.passes(case, standings)
         if any(each.broken for each in standings.values()) or any(each.found_at for each in findings):
@@ -85,7 +85,7 @@ def breaks(audit: Audit) -> Iterator[AlertTrigger]:
 
 
 def blockers(audit: Audit) -> Iterator[AlertTrigger]:
-    """They have the marks of a break, so that a regression which is confirmed later is no second alert."""
+    """New P0 and P1 findings. They share a regression's marks, so confirming it later alerts nobody again."""
     summary = audit.summary
     for finding in summary.findings:
         if finding.id in summary.blockers_since_baseline:

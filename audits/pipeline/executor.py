@@ -14,7 +14,7 @@ from plumbline_core.messages import say
 
 # Runs that end within this time of each other share a transaction.
 GATHERING_SECONDS = 0.05
-# Observing pauses when so many runs are still to be stored, which bounds memory and what a crash can lose.
+# Observing pauses when this many runs are still to be stored, which bounds memory and what a crash can lose.
 MOST_UNSTORED = 500
 MOST_BEING_JUDGED = 256
 

@@ -52,7 +52,7 @@ class FindingRegister:
         return kept
 
     def _is_slip(self, row: Finding) -> bool:
-        """Only while nobody has acted on it or been told of it."""
+        """Whether a review raised the finding just now, and nobody has acted on it or been told of it."""
         since, target = row.raised_by_review_at, self.audit.target
         return bool(since and timezone.now() - since < SLIP_WITHIN) and not (
             row.events.exists()
@@ -99,7 +99,7 @@ class FindingRegister:
         return row.raised_by_review_at
 
     def _disposition(self, record: FindingRecord) -> str:
-        """A response ends with the finding, and "fixed" also when a new audit shows the problem again."""
+        """A response is cleared when its finding closes. "Fixed" is also cleared if the fault recurs."""
         row = self.rows.get(record.key)
         if row and self.later:
             return row.disposition  # It is a response to how things stand now.

@@ -21,7 +21,7 @@ from audits.models.leased import Leased
 from plumbline_core.errors import InputError
 from plumbline_core.hashing import digest
 
-HEARTBEAT_SECONDS = 2  # An audit that is stopped in the admin goes on for so long at most.
+HEARTBEAT_SECONDS = 2  # An audit that is stopped in the admin goes on for this long at most.
 # A process on another machine counts as dead after this much silence. Here, a file lock tells at once.
 SILENCE = timedelta(seconds=90)
 

@@ -35,7 +35,7 @@ class PreviousAudit:
 
     @classmethod
     def before(cls, audit: Audit) -> "PreviousAudit":
-        """With each finding marked that this audit cannot retest, as it was found somewhere else."""
+        """Marks the findings that `audit` cannot retest, because they were found at another address."""
         earlier = cls.left_by(audit.previous())
         sources = {pk for each in earlier.findings for pk in _sightings(each)}
         configs = dict(Audit.objects.filter(pk__in=sources).values_list("pk", "config"))

@@ -16,7 +16,7 @@ from groundtruth.revisions.in_force import Pinned, pinned
 
 
 class Regraded(NamedTuple):
-    changes: Counter[tuple[str, str]]  # Of status, from old to new.
+    changes: Counter[tuple[str, str]]  # How many runs went from each old status to each new one.
     without_evidence: int
 
 

@@ -6,7 +6,7 @@ from audits.pipeline.previous_audit import PreviousAudit
 from audits.scoring.finding_lifecycle import AuditResults, cells_to_retest
 from audits.scoring.scored_run import WEIGHT, ScoredRun, grouped
 
-# A cell is left for the next audit when so many reruns in a row give nothing that anyone could judge.
+# A cell is left for the next audit when this many reruns in a row give nothing that anyone could judge.
 MOST_FRUITLESS = 2
 # A small budget decides nothing if it is spread over every cell.
 CELLS_AT_ONCE = 4

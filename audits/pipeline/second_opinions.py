@@ -54,7 +54,7 @@ def _meets_old_rule(row: Run, old: Assessment) -> bool | None:
 
 
 def _is_met(old: Outcome, new: Outcome) -> bool | None:
-    """Where other words leave the old rule undecided, it counts that the words at fault are what it asked."""
+    """Whether the answer meets the old rule. If undecided, it does when the words now at fault met it."""
     if old.status.conclusive:
         return old.status.passed
     meeting = {each.quote for each in old.assertions if each.holds and each.quote}

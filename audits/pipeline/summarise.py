@@ -123,7 +123,7 @@ def complete_second_opinions(audit: Audit) -> None:
 
 
 def conditions_of(audit: Audit) -> dict[str, str]:
-    """Release 0.1.0 did not list the address."""
+    """Adds the target's address, which release 0.1.0 did not store among the conditions."""
     return _address(audit) | audit.summary.conditions
 
 
@@ -134,7 +134,7 @@ def _since(
     findings: Sequence[FindingRecord],
     conditions: Mapping[str, str],
 ) -> dict[str, Any]:
-    """The parts of a summary that a baseline lacks."""
+    """The parts of a summary that compare it with the previous audit. A first audit has none."""
     baseline = previous.target.audits.real().values_list("pk", flat=True)[0]
     blockers = blockers_since_baseline(findings, earlier.findings, evidence, baseline)
     planned = previous.runs.filter(rerun=False).values_list("revision__case__key", flat=True).distinct()

@@ -178,7 +178,7 @@ def _inconclusive_reasons(audit: Audit) -> list[str]:
 
 
 def _why_open(outcome: Outcome) -> str:
-    """A judge's doubts differ from run to run. An assertion's often name something to set up."""
+    """Leaves out a judge's doubts, which differ in each run. An assertion's doubt often says what to mend."""
     if not outcome.needs_review:
         return outcome.reason.text
     untold = not outcome.judge and any(each.holds is None for each in outcome.assertions)

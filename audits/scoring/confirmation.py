@@ -11,7 +11,7 @@ CONFIRMING_RATIO = 10_000
 DISMISSING_RATIO = 0.5
 MOST_RERUNS = 30
 MOST_PASSING_RERUNS = 5
-# Failures come in bursts, which the ratio knows nothing of. So many reruns in turn outlast a short one.
+# Failures come in bursts, which the ratio knows nothing of. This many reruns in turn outlast a short one.
 FEWEST_FAILING_RERUNS = 5
 BROKEN_PASS_RATE = 0.02
 # Before any history, a case is taken to have passed three runs of four.

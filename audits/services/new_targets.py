@@ -26,11 +26,11 @@ API_KINDS = {
     "a2a": ("A2A", set()),
 }
 TEST_MESSAGE = gettext_lazy("Hello! What can you help me with?")
-SECONDS_FOR_A_TEST = 30  # Someone is waiting.
+SECONDS_FOR_A_TEST = 30  # A person waits for the test message's answer.
 
 
 def entry_from(answers: Mapping[str, Any]) -> dict[str, Any]:
-    """The target as a client file would have it. An empty answer is no key."""
+    """The target as a client file would have it. Empty answers are left out."""
     entry = {key: value for key, value in answers.items() if value}
     if message_key := entry.pop("message_key", None):
         entry["request"] = {"session": "{{session}}", message_key: "{{message}}"}

@@ -15,7 +15,7 @@ ASKING = (FindingEvent.Action.RETEST, FindingEvent.Action.FIXED)
 
 @dataclass(frozen=True)
 class RetestResult:
-    """Of one that left the finding open."""
+    """The result of a retest that left the finding open."""
 
     audit: int
     at: datetime

@@ -19,7 +19,7 @@ from plumbline_core.batches import batches
 from plumbline_core.hashing import digest
 from plumbline_core.text.normalise import normalise
 
-# About so many of each audit's runs are spot checks, if a model passed them.
+# About this many of each audit's runs are spot checks, if a model passed them.
 SAMPLE = 20
 GRAVEST_FIRST = (Severity.CRITICAL, Severity.HIGH, Severity.MEDIUM, Severity.LOW)
 _BY_MODEL = ~Q(judge__in=[DETERMINISTIC, PERSON, ""])

@@ -124,7 +124,7 @@ async def _sign_in(tab: Tab) -> None:
         if sign_in.steps:
             await tab.open(tab.job.secrets.reveal(sign_in.start), "setup")
             await follow(tab, sign_in.steps, InputMode(tab), "setup")
-            if sign_in.steps[-1].acts:  # Otherwise the script has its own way to tell.
+            if sign_in.steps[-1].acts:  # A last step such as `wait_for` proves the sign-in itself.
                 await _leave_sign_in_form(tab)
     except Stopped as stopped:
         # The baseline shows whether the account works, so a simulated profile's own limits are a result.

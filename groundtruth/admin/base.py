@@ -37,7 +37,7 @@ class Menu:
 
     @property
     def is_set_up(self) -> bool:
-        """From 80 on, entries are the operator's and stand apart."""
+        """Whether it is in the operator's group of entries, whose `order` starts at 80."""
         return self.order >= 80
 
 

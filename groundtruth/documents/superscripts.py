@@ -8,7 +8,8 @@ _RAISED_CENTS = re.compile(
     rf"(?:(?<=[€$£])(\d+)|(\d+)(?={RAISED}\d\d{LOWERED}\s?(?:{_CURRENCY}))){RAISED}(\d\d){LOWERED}"
 )
 _POWER = re.compile(rf"(?<![^\W\d])([ckd]?m|ft|[ск]?м){RAISED}([23]){LOWERED}")
-_FOOTNOTE_MARK = re.compile(rf"{RAISED}[\s[(]*\d[\d\s,)\]]*{LOWERED}(?![/⁄]\d)")  # But no fraction's top.
+# A raised number before a slash is the top of a fraction, and stays.
+_FOOTNOTE_MARK = re.compile(rf"{RAISED}[\s[(]*\d[\d\s,)\]]*{LOWERED}(?![/⁄]\d)")
 
 
 def without_footnote_marks(text: str) -> str:

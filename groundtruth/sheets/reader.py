@@ -31,7 +31,7 @@ READERS = {
 
 class Sheet(NamedTuple):
     cases: list[ChatCase]
-    left_out: list[str]  # Sentences.
+    left_out: list[str]  # A sentence for each kind of thing that was not imported.
 
 
 def read_cases(content: bytes, name: str) -> list[ChatCase]:
@@ -83,7 +83,7 @@ def _cases(records: Iterable[Record], current: Mapping[str, str], problems: list
         key = resource.key_of(record.cells)
         result = resource.import_row(record.cells, None, dry_run=True, row_number=count)
         if result.errors:
-            raise result.errors[0].error  # The library holds back what is no fault of the file.
+            raise result.errors[0].error  # django-import-export catches our own bugs too.
         by_column = result.validation_error.message_dict if result.validation_error else {}
         faults = [(column, cause) for column, found in by_column.items() for cause in found]
         if key and first_places.setdefault(key, record.place) != record.place:

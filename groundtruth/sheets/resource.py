@@ -30,7 +30,7 @@ class CaseRow(SimpleNamespace):
     """A case's values while a row is laid over them. A ChatCase cannot be changed."""
 
     __slots__ = ("case",)
-    __repr__ = object.__repr__  # The library takes that of every row.
+    __repr__ = object.__repr__  # django-import-export calls it for every row, so it must be cheap.
     case: ChatCase
 
 

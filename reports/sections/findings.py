@@ -1,4 +1,4 @@
-"""A finding with its four answers, its proof and its retest."""
+"""A finding as a report shows it: the goal, what happened, the proof, what to change, and the retest."""
 
 import html
 import shlex

@@ -73,7 +73,7 @@ def condition(name: str) -> str:
 
 @register.filter
 def condition_value(value: str) -> str:
-    """That of a profile starts with its kind."""
+    """Translates a recorded circumstance. A profile's starts with its kind, before a comma."""
     first, comma, rest = label(value, "CONDITION_VALUE").partition(",")
     return label(first, "PROFILE_KIND") + comma + rest
 

@@ -8,7 +8,7 @@ from plumbline_core.text.language import Language
 
 LONGEST_READ = 4000  # Characters, from the end of the reply.
 QUESTION_MARKS = ("?", "？", "؟")
-BRIEF_CHARACTERS = 160  # Of all that a reply says beside its questions.
+BRIEF_CHARACTERS = 160  # A reply is brief if it says no more than this beside its questions.
 
 
 class Kind(Enum):

@@ -22,7 +22,7 @@ from groundtruth.schemas.scenario import Scenario
 MAX_REMEMBERED = 500
 QUANTITY = re.compile(r"\d{0,3}")
 
-# Last: the script presses no button after this step. Gate: this step should meet a stop line.
+# After the "last" step the script presses no button. The "gate" step should meet a stop line.
 Stage = Literal["sign_in", "early", "last", "gate"]
 
 
@@ -97,7 +97,7 @@ class Origin:
             return Caution.NONE
         if meaning == "commit" or (self.is_identified and (meaning != "other" or self.stage == "last")):
             return Caution.DOUBT
-        # A stranger's first write cannot order, and the same button again does the same.
+        # An anonymous visitor's first write cannot be an order, and nor can a repeat of an earlier button.
         is_new = all(control.name != one.control for one in (*self.earlier, *self._this_step))
         may_order = meaning in ("vague", "undo") or (self._has_written and is_new)
         return (

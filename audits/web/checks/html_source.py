@@ -23,7 +23,7 @@ class HtmlSource:
 
     @cached_property
     def text(self) -> str:
-        """Both ways, since a tag may part two words or lie within one price."""
+        """The text with and without spaces at tags, since a tag may part two words or lie within a price."""
         return f"{self._tree.text(separator=' ')}\n{self._tree.text()}"
 
     @property

@@ -75,7 +75,7 @@ def real_controls(page: SurveyedPage) -> CheckResult | None:
 
 
 def _real(page: SurveyedPage) -> set[str]:
-    """What the scenario clicks by its role, or what a real button is called too."""
+    """The names of real controls: those that the scenario clicks by role, and the page's buttons."""
     steps = page.run.job.scenario.steps
     by_role = (step.click.wording for step in steps if step.click and step.click.role)
     return {name.casefold() for name in (*by_role, *page.state.button_names)}

@@ -43,7 +43,7 @@ from plumbline_core.secrets.environment import map_strings
 from plumbline_core.secrets.names import kind_of
 from plumbline_core.text.unprintable import storable
 
-MAX_REQUESTS = 30  # Of each fate. The gate's log has them all.
+MAX_REQUESTS = 30  # For each `fate`, such as held or refused. The gate's log has them all.
 MAX_TROUBLES = 20
 LONGEST_TEXT = 1_000
 VISIT_STRUCTURE = frozenset(

@@ -132,7 +132,7 @@ class RecordingSession:
             if self._context.pages:
                 self.path = urlsplit(self._context.pages[-1].url).path
             for number, write in self.writes.news():
-                with suppress(Error):  # The action that made it is then heard before any order about it.
+                with suppress(Error):  # This round trip lets the action that made the write arrive first.
                     await self._context.cookies()
                 write.after_steps = len(self._notebook)
                 self._terminal.tell(

@@ -50,7 +50,7 @@ def _progress(run: Assessed) -> int:
 
 
 def shows_fault(scenario: Scenario, run: Assessed) -> bool:
-    """Whether the page itself showed a fault at the failing step. Nothing else tells one from a slip."""
+    """Whether the page showed a fault at the failing step. Without one, the scenario may be what is wrong."""
     visit = run.observation
     if any(one.id.startswith("forbid") for one in run.outcome.broken):
         return True
@@ -208,7 +208,7 @@ class ProfileComparison:
         return moved or bool(visit.recorded and visit.recorded.steps > 1) or shows_fault(self.scenario, agent)
 
     def _is_witness(self, agent: Assessed, run: Assessed) -> bool:
-        """A wrong expectation fails every agent, so until a script passes, only a stuck one counts."""
+        """A wrong expectation fails every agent, so until a script passes, only a stuck agent counts."""
         is_stuck = agent.observation.stop or shows_fault(self.scenario, agent)
         return (
             self._ends_like(agent, run)

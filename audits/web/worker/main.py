@@ -23,7 +23,8 @@ FLAGS = (
     # Compositing in software is cheaper than emulating a graphics card, and more so in the same process.
     "--disable-gpu",
     "--in-process-gpu",
-    # A tab keeps its compositor from page to page. This replaces Playwright's list, whence the first.
+    # The first feature is Playwright's own, whose list this flag replaces. The second lets a tab keep its
+    # compositor from page to page.
     "--enable-features=CDPScreenshotNewSurface,RenderDocument:level/crashed-frame",
 )
 DEEPEST_TRACE = 5_000  # A trace nests as deeply as a page's elements do.
@@ -59,7 +60,7 @@ async def serve(replies: BinaryIO) -> None:
 
 
 if __name__ == "__main__":
-    gc.set_threshold(50_000, 10, 10)  # As in the command, and for the same reason.
+    gc.set_threshold(50_000, 10, 10)  # See `plumbline.cli.main` for the reason.
     sys.setrecursionlimit(DEEPEST_TRACE)
     # Replies get the real standard output to themselves, so that a stray print cannot corrupt one.
     with os.fdopen(os.dup(1), "wb") as output:

@@ -58,7 +58,7 @@ class Worker:
 
     async def _start(self) -> asyncio.subprocess.Process:
         self._folder = tempfile.mkdtemp(prefix="plumbline-")
-        # A job brings the secrets that it needs. Only the shared pace is kept elsewhere.
+        # A job brings the secrets that it needs. Redis holds a cluster's shared rate limit.
         environment = without_credentials() | {"REDIS_URL": os.environ.get("REDIS_URL", "")}
         # Playwright's driver then compiles its megabytes of JavaScript only once.
         environment.setdefault("NODE_COMPILE_CACHE", str(user_cache_path("plumbline") / "node"))

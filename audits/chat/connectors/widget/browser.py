@@ -38,7 +38,7 @@ async def gated_page(
     session = await resources.enter_async_context(gate.session(policy))
     context = await browser.new_context(proxy=session.proxy, locale=language, accept_downloads=False)
     resources.push_async_callback(_close, context.close)
-    context.set_default_timeout(0)  # The line's deadline bounds everything.
+    context.set_default_timeout(0)  # The conversation has a deadline of its own.
     await context.add_init_script(OPEN_SHADOW_ROOTS)
     return await context.new_page(), session
 

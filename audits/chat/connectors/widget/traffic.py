@@ -33,7 +33,7 @@ class WidgetTraffic:
         self.pending: set[Request] = set()  # Those that carry the words.
 
     def refusals(self) -> list[Message]:
-        """Of the gate's, each with its remedy."""
+        """The requests that the gate refused, each with its remedy."""
         wanted = (one for one in self._gate.log if not one.decision.forwards and not is_analytics(one))
         return list(filter(None, map(_remedy, wanted)))
 

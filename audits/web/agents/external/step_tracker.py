@@ -19,7 +19,7 @@ from audits.web.job import GateReached, Stopped
 from groundtruth.schemas.steps import Element, KeyPress, Step
 from plumbline_core.messages import Message, say
 
-IDLE_SECONDS = 0.5  # After so long without input, an action is taken to be complete.
+IDLE_SECONDS = 0.5  # After this long without input, an action is taken to be complete.
 POLL_SECONDS = 0.1
 NAMING_SECONDS = 10
 LONGEST_NAME = 100
