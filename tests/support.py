@@ -42,6 +42,12 @@ def case(id="RET-1", **fields):
     } | fields
 
 
+def record_review(run, verdict, reason, actor, fault=None):
+    from audits.services.reviews import Ruling, record_rulings
+
+    record_rulings(run.audit.target.client, [Ruling(run, verdict == "pass", reason, fault)], actor)
+
+
 def calls(name, say="", **arguments):
     function = {"name": name, "arguments": json.dumps(arguments)}
     return {"content": say, "tool_calls": [{"id": "1", "type": "function", "function": function}]}

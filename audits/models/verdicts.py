@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from django.conf import settings
 from django.db import models
@@ -6,6 +6,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from groundtruth.models import Client, Revision
+from plumbline_core.batches import batches
 from plumbline_core.hashing import digest
 
 
@@ -76,6 +77,19 @@ class StatementReview(models.Model):
 def policies_key(revisions: Iterable[int]) -> str:
     """Names a set of revisions of policies and conduct rules."""
     return digest(str(sorted(revisions)))
+
+
+def holding_reviews(fingerprints: Iterable[str], policies: Sequence[int]) -> dict[tuple[int, str], str]:
+    """The judgement of each answer's latest review under these policies, by revision and fingerprint."""
+    return {
+        (revision, fingerprint): judgement
+        for batch in batches(sorted(set(fingerprints)))
+        for revision, fingerprint, judgement in Review.objects.filter(
+            fingerprint__in=batch, policies__in=("", policies_key(policies))
+        )
+        .order_by("pk")
+        .values_list("revision", "fingerprint", "judgement_json")
+    }
 
 
 def reviews_made(client: Client) -> list[dict[str, int | None]]:

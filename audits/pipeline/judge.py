@@ -14,8 +14,8 @@ from audits.domain.conversation import Conversation
 from audits.domain.outcome import Outcome
 from audits.grading import grader
 from audits.grading.judgement import Judgement
-from audits.models import Review, Verdict
-from audits.models.verdicts import policies_key, reviews_made
+from audits.models import Verdict
+from audits.models.verdicts import holding_reviews, reviews_made
 from groundtruth.models import Client
 from groundtruth.revisions.in_force import Pinned, client_wide
 from groundtruth.schemas.base import Conduct
@@ -108,6 +108,7 @@ class Judges:
 
     def recall(self, assessments: Sequence[Assessment]) -> None:
         """Fills in earlier reviews and verdicts."""
+        policies = [each.id for each in self._policies]
         for batch in batches([each for each in assessments if each.is_open]):
             unjudged = [(each, self._key(each)) for each in batch if each.awaits_judge]
             verdicts = Verdict.objects.filter(key__in={key for _, key in unjudged})
@@ -115,12 +116,7 @@ class Judges:
             for each, key in unjudged:
                 if key in remembered:
                     each.judgement = Judgement.model_validate_json(remembered[key])
-            reviews = Review.objects.filter(
-                fingerprint__in={each.fingerprint for each in batch},
-                policies__in=("", policies_key(each.id for each in self._policies)),
-            )
-            rows = reviews.order_by("pk").values_list("revision", "fingerprint", "judgement_json")
-            latest = {(revision, fingerprint): judgement for revision, fingerprint, judgement in rows}
+            latest = holding_reviews((each.fingerprint for each in batch), policies)
             for each in batch:
                 if review := latest.get((each.pin.id, each.fingerprint)):
                     each.review = Judgement.model_validate_json(review)

@@ -11,7 +11,7 @@ from audits.domain.outcome import DETERMINISTIC, Outcome
 from audits.grading.carry.precedents import references_in
 from audits.grading.judgement import Judgement
 from audits.models import Audit, Review, Run, StatementReview
-from audits.models.verdicts import policies_key, reviews_made
+from audits.models.verdicts import holding_reviews, reviews_made
 from audits.pipeline.carry import Precedents
 from audits.pipeline.judge import Assessment
 from audits.pipeline.run_store import observations_of
@@ -75,10 +75,6 @@ def _affected(client: Client, changed: Sequence[AnyReview], ended: set[str]) -> 
 def _decided(client: Client, rows: Sequence[Run]) -> Iterable[Run]:
     """The rows whose outcome changes."""
     pins = {pin.id: pin for pin in pinned({row.revision_id for row in rows})}
-    direct = defaultdict(list)
-    for batch in batches(sorted(pins)):
-        for each in Review.objects.filter(revision__in=batch).order_by("-pk"):
-            direct[each.revision_id, each.fingerprint].append(each)
     by_audit = defaultdict(list)
     for row in rows:
         by_audit[row.audit_id].append(row)
@@ -91,20 +87,19 @@ def _decided(client: Client, rows: Sequence[Run]) -> Iterable[Run]:
         for row in own
         if isinstance(seen := observations.get(row.pk), Conversation)
     }
+    direct = {
+        audit: holding_reviews((row.fingerprint for row in own), audits[audit].policies)
+        for audit, own in by_audit.items()
+    }
     precedents: dict[tuple[int, ...], Precedents] = {}
     for row in rows:
         pin, machine, conversation = pins[row.revision_id], row.machine, said.get(row.fingerprint)
         amended: Outcome | None = None
         policies = tuple(audits[row.audit_id].policies)
-        holding = (
-            each for each in direct[pin.id, row.fingerprint] if each.policies in ("", policies_key(policies))
-        )
-        if review := next(holding, None):
+        if review := direct[row.audit_id].get((pin.id, row.fingerprint)):
             if conversation is None:
                 continue
-            amended = Assessment(
-                pin, conversation, review=Judgement.model_validate_json(review.judgement_json)
-            ).reviewed
+            amended = Assessment(pin, conversation, review=Judgement.model_validate_json(review)).reviewed
         elif conversation:
             if policies not in precedents:
                 precedents[policies] = Precedents(client, pinned(policies))

@@ -70,10 +70,6 @@ def earlier_reviews(run: Run, statement: str = "") -> QuerySet[Any]:
     return client_of(run).statement_reviews.filter(policies=policies, text=statement).order_by("pk")
 
 
-def record_review(run: Run, verdict: str, reason: str, actor: Actor, fault: Fault | None = None) -> None:
-    record_rulings(client_of(run), [Ruling(run, verdict == Review.Decision.PASS, reason, fault)], actor)
-
-
 def record_rulings(client: Client, rulings: Sequence[Ruling], actor: Actor) -> list[AnyReview]:
     """Stores all or none, and gives those that say something new. The audits then await `rescore`."""
     holding, new, ended = [], [], []

@@ -6,12 +6,11 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from audits.models import Run
-from audits.services.reviews import record_review
 from groundtruth.revisions.actor import COMMAND_LINE
 from reports.models import Commentary, IssuedReport
 from tests.reports.conftest import CANARY
 from tests.reports.reading import contents, words
-from tests.support import case
+from tests.support import case, record_review
 
 pytestmark = pytest.mark.usefixtures("without_typesetting")
 

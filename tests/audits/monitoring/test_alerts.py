@@ -10,9 +10,8 @@ from django.utils import timezone
 from audits.models import Alert, Audit, Run, Target, Watch
 from audits.monitoring import alerts
 from audits.pipeline.summarise import rescore
-from audits.services.reviews import record_review
 from groundtruth.revisions.actor import Actor
-from tests.support import case
+from tests.support import case, record_review
 
 PROSE = {"language": "hu", "grading": "semantic", "must_contain": "", "expected_outcome": "Tizennégy nap."}
 

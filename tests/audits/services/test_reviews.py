@@ -6,10 +6,9 @@ from audits.domain.outcome import Fault
 from audits.models import Audit, Finding, Run
 from audits.pipeline.summarise import rescore
 from audits.results.builder import result_of
-from audits.services.reviews import record_review
 from groundtruth.revisions.actor import Actor
 from plumbline_core.errors import InputError
-from tests.support import case
+from tests.support import case, record_review
 
 REVIEWER = Actor("Quality lead")
 

@@ -10,7 +10,6 @@ from audits.models import Audit, Evidence, Finding, Job, Run
 from audits.monitoring.alerts import alert_failure
 from audits.monitoring.schedules import set_schedule
 from audits.pipeline.summarise import rescore
-from audits.services.reviews import record_review
 from audits.storage import evidence
 from groundtruth.admin.site import site
 from groundtruth.models import Client, Role
@@ -19,7 +18,7 @@ from reports.models import Branding, Commentary, FindingWording
 from tests.audits.admin.pages import url
 from tests.audits.admin.users import member, operator
 from tests.plumbline.admin_site.url_discovery import SLOW, contents, routes, submissions
-from tests.support import case
+from tests.support import case, record_review
 
 # In everything that belongs to Acme, and long enough not to turn up in a random token.
 MARK = "zqxjvkwzqxjv"
