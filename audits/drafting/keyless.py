@@ -85,17 +85,17 @@ class _Drafter:
         if figures_in(first.label, book.code):  # As in "Under 48 hours | No refund".
             parts[0] = (first, parts[0][1]._replace(matters=True))
         is_binding = any(part.matters for _passage, part in parts)
+        is_note = bool(first.name) and len(first.unlabelled.split()) <= LONGEST_NOTE
+        is_cut = any(not part.question and figures_in(part.statement, book.code) for _passage, part in parts)
         if is_binding and first in self._own_questions:
             prompt, expected, cited = self._own_questions[first], first.unlabelled, [first]
-        elif asked := _worth_asking([part for _passage, part in parts], book):
+        elif not (is_note and is_cut) and (asked := _worth_asking([part for _passage, part in parts], book)):
             cited = list(dict.fromkeys(parts[n][0] for n in asked))
             prompt = " ".join(_questions([parts[n][1] for n in asked], book))
             expected = _outcome(parts, asked)
             prompt = self._topics.with_topic(prompt, first, book)
             expected = _with_label(expected, first, book)
-        elif (
-            first.name and figures_in(first.unlabelled, book.code) and len(first.text.split()) <= LONGEST_NOTE
-        ):
+        elif is_note and figures_in(first.unlabelled, book.code):
             prompt = book.data["terms_of"].format(Sentence(first.name, book, self._text).as_customer())
             prompt = self._topics.with_topic(prompt, first, book)
             expected, cited = f"{first.name}: {first.unlabelled.removesuffix('.')}.", [first]

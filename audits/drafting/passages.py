@@ -14,6 +14,7 @@ from plumbline_core.text.quantities import Quantity
 
 _HEADING = regex.compile(
     r"^[ \t]*+(?:#{1,6}[ \t]++(?P<title>.++)|\*\*(?P<title>[^*\n]{1,80}+)(?<![.:])\*\*[ \t]*+$"
+    r"|\*\*(?P<title>\p{L}[\p{L} ,'’-]{1,40}+)\.\*\*"
     # In plain text, a heading is a few words with no figure and no full stop, after a finished sentence.
     r"|(?<=\A|\n\n|[.!]\n)(?P<title>(?:\d{1,2}\.? )?\p{Lu}[\p{L}&,'’-]*+(?: [\p{L}&,'’-]++){0,5})[ \t]*+$)",
     regex.MULTILINE,
@@ -24,6 +25,8 @@ _WRAPPED = regex.compile(
 _CLAUSE_NUMBER = regex.compile(
     r"(?<=^|\n|\p{Ll}{4}\. )(?:\d{1,2}(?:\.\d{1,2})+\.?|§ ?\d+\.?|\d+ §)[ \t]+(?=\p{Lu}|\*)"
 )
+# A list item's name, as in "- Basic – €5 a month", reads as a label.
+_DASH_AFTER_NAME = regex.compile(r"(?<=^[-*•] \**\p{Lu}[\p{L}-]*(?: [\p{L}-]+){0,3}\**) [-–—] ", regex.M)
 _TITLE_NUMBER = regex.compile(r"^[\d.)§ ]+(?=\p{Lu})")
 # Four or more words with a figure, as in "2 to 7 days before: no refund", are a condition and no label.
 _LABEL = regex.compile(r"(?!(?=[^:]{0,99}\d)(?:[^\s:]{1,30} ){3})((?:[^\s:;.]{1,30} ){0,4}[^\s:;.]{1,30}): ")
@@ -78,7 +81,7 @@ def figures_in(text: str, language: str) -> list[Quantity]:
 
 @lru_cache(maxsize=32)
 def passages_of(policy: str) -> tuple[PolicyPassage, ...]:
-    text = _CLAUSE_NUMBER.sub("", _WRAPPED.sub(" ", policy))
+    text = _CLAUSE_NUMBER.sub("", _DASH_AFTER_NAME.sub(": ", _WRAPPED.sub(" ", policy)))
     language = _opening_language(text)
     passages: list[PolicyPassage] = []
     for section, body in _sections(text):

@@ -177,7 +177,7 @@ class Sentence:
 
     def _in_mid_sentence(self, word: regex.Match[str]) -> str:
         """A word that the policy capitalises inside a sentence too is a name."""
-        is_common = any(word[0][:5] == each[:5] for each in self._openings) and not regex.search(
+        is_common = any(word[0].startswith(each[:5]) for each in self._openings) and not regex.search(
             rf"[\p{{Ll}},] {word[0]}\b", self._policy
         )
         return word[0].lower() if is_common else word[0]

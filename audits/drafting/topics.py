@@ -42,7 +42,7 @@ class Topics:
         is_shared = self._has_sections and any(
             own <= stems for section, stems in self._stems if section != passage.section
         )
-        headings = ["" if continues_lead_in(passage, book) else passage.lead_in]
+        headings = ["" if book.has("finite", passage.lead_in) else passage.lead_in]
         if any(each.value.dimension == "duration" for each in figures_in(name.partition(",")[0], book.code)):
             headings.append(passage.section)
         if is_empty or is_terse:
@@ -50,9 +50,14 @@ class Topics:
         # A longer heading, such as "Tickets and refunds", seldom names one thing.
         if is_empty or ((is_shared or is_terse) and len(passage.section.split()) <= 2):
             headings.append(passage.section)
+        if not is_empty:  # A customer would not repeat a heading such as "Talking to us".
+            headings = [each for each in headings if not self._names_a_party(each, book)]
         said = stems_of(f"{name} {question}")
         new = (each for each in headings if len(each.split()) <= LONGEST_TOPIC and not stems_of(each) <= said)
         return next((each for each in new if not book.pattern("any_section").fullmatch(each)), "")
+
+    def _names_a_party(self, heading: str, book: Language) -> bool:
+        return Sentence(heading, book, self._policy).as_customer().casefold() != heading.casefold()
 
 
 def continues_lead_in(passage: PolicyPassage, book: Language) -> bool:
