@@ -159,7 +159,7 @@ def _rows(page: LTPage) -> list[Line]:
             rows.append([line])
     whole: list[list[Line]] = []
     for row in map(_cells, rows):
-        if whole and _ends_cells(row, whole[-1]):
+        if whole and (_ends_cells(row, whole[-1]) or _begins_cells(whole[-1], row)):
             whole[-1] = _cells(whole[-1] + row)
         else:
             whole.append(row)
@@ -197,6 +197,15 @@ def _ends_cells(row: list[Line], above: list[Line]) -> bool:
     )
 
 
+def _begins_cells(row: list[Line], below: list[Line]) -> bool:
+    """Whether a row holds only the first lines of some cells of the table's row below it."""
+    if len(row) >= len(below) or _ONLY_A_MARKER.fullmatch(below[0].text):
+        return False
+    is_close = row[0].bottom - max(cell.bottom for cell in below) < row[0].size * 1.5
+    under = ([cell for cell in below if _is_under(cell, line)] for line in row)
+    return is_close and all(len(cells) == 1 and cells[0].text[0].islower() for cells in under)
+
+
 def _joined(cells: list[Line]) -> Line:
     # Some programs make a line bold by printing it twice.
     texts = [
@@ -223,7 +232,9 @@ def _markdown(lines: list[Line]) -> Iterator[str]:
     for before, line in zip([None, *lines], lines, strict=False):
         if is_heading(line):
             is_wrapped = (
-                before and before.size == line.size and 0 < before.bottom - line.bottom < line.size * 1.4
+                before
+                and abs(before.size - line.size) < 0.1
+                and 0 < before.bottom - line.bottom < line.size * 1.4
             )
             yield f" {line.text}" if is_wrapped and before and is_heading(before) else f"\n\n## {line.text}"
         elif line.text.startswith("|"):
@@ -249,6 +260,7 @@ def _continues(before: Line, line: Line, lines: list[Line]) -> bool:
     if before.bottom - line.bottom > line.size * 1.9:
         return not ended and line.text[0].islower()
     # A writer ended the line above if this line's first word would have fitted on it.
-    edge = max(each.right for each in [*lines[:400], before] if abs(each.left - before.left) < 40)
+    prose = (each for each in [*lines[:400], before] if not each.text.startswith("|"))
+    edge = max(each.right for each in prose if abs(each.left - before.left) < 40)
     first_word = (len(line.text.split()[0]) + 1) * (line.right - line.left) / len(line.text)
     return line.text[0].islower() or before.right + first_word * 1.3 > edge

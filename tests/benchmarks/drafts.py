@@ -3,6 +3,7 @@
 python -m tests.benchmarks.drafts [--pdf] POLICY.md…   With --pdf, each is typeset and read back first.
 """
 
+import re
 import sys
 from pathlib import Path
 
@@ -17,6 +18,7 @@ def through_pdf(text):
     from groundtruth.documents.reader import read_document
     from tests.groundtruth.documents.samples import as_pdf
 
+    text = re.sub(r"(?<=:)\n(?=[-*] )", "\n\n", text)  # This library sees a list only after a blank line.
     return read_document(as_pdf(markdown(text, extensions=["tables"])), "policy.pdf")
 
 

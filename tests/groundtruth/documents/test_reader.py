@@ -104,6 +104,12 @@ def test_what_cannot_be_read_is_refused_with_its_name_and_the_cause(content, cau
         read_document(content(), "terms")
 
 
+def test_a_wide_table_does_not_cut_a_pdfs_sentence_before_a_figure():
+    table = "<table style='width: 135mm'><tr><td>Nouto<td style='text-align: right; padding: 0'>3 €</table>"
+    sentence = "Määräaikaisen sopimuksen voi purkaa, jos muutat yli 30 km päähän."
+    assert sentence in read_document(as_pdf(f"{table}<p>{sentence.replace(' 30', '<br>30')}"), "terms.pdf")
+
+
 def test_a_first_or_last_page_that_is_a_picture_is_named_in_a_warning(caplog):
     assert read_document(as_pdf(f"{SCANNED_PAGE}<p>Two</p>{SCANNED_PAGE}"), "terms") == "Two"
     warnings = [each.partition(" is a picture")[0] for each in caplog.messages if "picture" in each]
@@ -111,13 +117,13 @@ def test_a_first_or_last_page_that_is_a_picture_is_named_in_a_warning(caplog):
 
 
 @pytest.mark.parametrize("alignment", ["top", "middle"])
-def test_a_pdf_tables_cell_may_run_over_two_lines(alignment):
-    rows = "<tr><td>Bike<td>Half<br>day<tr><td>City<br>bike<td>£12<tr><td>E-<br>bike<td>£25"
+def test_a_pdf_tables_cell_may_run_over_several_lines(alignment):
+    rows = "<tr><td>Bike<td>Half<br>day<tr><td>City<br>bike<br>rental<td>£12<tr><td>E-<br>bike<td>£25"
     pdf = as_pdf(f"<table>{rows}</table><p>Helmets are free.", f"td {{vertical-align: {alignment}}}")
     assert read_document(pdf, "terms.pdf").splitlines() == [
         "| Bike | Half day |",
         "| --- | --- |",
-        "| City bike | £12 |",
+        "| City bike rental | £12 |",
         "| E-bike | £25 |",
         "",
         "Helmets are free.",
