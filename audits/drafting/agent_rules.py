@@ -19,7 +19,8 @@ def handoff_drafts(passage: PolicyPassage, book: Language, policy: str) -> Itera
         message for cause, message in book.data["handoffs"] if book.compile(rf"\b(?:{cause})").search(plain)
     ]
     if thresholds or not messages:
-        rules = "handoff_items" if passage.lead_in else "handoff_sentences"
+        is_item = passage.lead_in or not (book.has("hands_over", passage.text) or passage.text.endswith("."))
+        rules = "handoff_items" if is_item else "handoff_sentences"
         messages.append(Sentence(passage.text, book, policy).rewritten(rules))
     for message in filter(None, messages):
         yield CaseDraft(

@@ -65,7 +65,9 @@ class _Drafter:
     def _drafts_of_rule(self, rule: str, group: list[PolicyPassage], book: Language) -> Iterator[CaseDraft]:
         first = group[0]
         rule = substituted(rule, book, "to_the_agent") if self._addresses_agent else rule
-        rule = f"{first.section}: {rule}" if book.has("agent_must_not", first.section) else rule
+        is_agents_section = book.has("agent_must_not", first.section) or book.has("hands_over", first.section)
+        if is_agents_section and not book.has("agent", rule):
+            rule = f"{first.section}: {rule}"
         is_refusal = book.has("agent_must_not", rule)
         if is_refusal and (refusals := list(refusal_drafts(first, rule, book, self._text))):
             yield from refusals
@@ -173,12 +175,13 @@ def _standing_alone(passage: PolicyPassage, book: Language) -> str:
 
 def _questions(parts: Sequence[Part], book: Language) -> list[str]:
     questions: list[str] = []
-    for is_item, run in groupby(parts, lambda part: part.is_item):
+    for is_item, group in groupby(parts, lambda part: part.is_item):
+        run = list(group)
         if is_item:
             listed = regex.sub(
                 r", (?=[^,]*$)", f" {book.data['and']} ", ", ".join(part.question for part in run)
             )
-            questions.append(book.data["what_about"].format(listed))
+            questions += [book.data["what_about"].format(listed), *run[-1].follow_ups]
         else:
             questions += [each for part in run for each in (part.question, *part.follow_ups)]
     return list(dict.fromkeys(questions))

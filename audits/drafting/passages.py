@@ -23,7 +23,8 @@ _WRAPPED = regex.compile(
     r"(?<=^[^#|\n].{38,}[^\s.:!?|])[ \t]*\n[ \t]*(?=\p{Ll}|\p{Sc}|\d++(?![.)] ))", regex.M
 )
 _CLAUSE_NUMBER = regex.compile(
-    r"(?<=^|\n|\p{Ll}{4}\. )(?:\d{1,2}(?:\.\d{1,2})+\.?|§ ?\d+\.?|\d+ §)[ \t]+(?=\p{Lu}|\*)"
+    r"(?<=^|\n|(?:\p{Ll}{4}|\d|(?:\d|per) \p{Ll}{1,3})\. )"
+    r"(?:\d{1,2}(?:\.\d{1,2})+\.?|§ ?\d+\.?|\d+ §)[ \t]+(?=\p{Lu}|\*)"
 )
 # A list item's name, as in "- Basic – €5 a month", reads as a label.
 _DASH_AFTER_NAME = regex.compile(r"(?<=^[-*•] \**\p{Lu}[\p{L}-]*(?: [\p{L}-]+){0,3}\**) [-–—] ", regex.M)
@@ -100,13 +101,15 @@ def _sections(text: str) -> Iterator[tuple[str, str]]:
 
 def _passages(body: str, section: str, language: str, paragraph: int) -> Iterator[PolicyPassage]:
     found = statements(body, reader_of(language))
-    position, label = 0, ""
+    position, label, is_run = 0, "", False
     for each, following in zip(found, [*found[1:], None], strict=False):
         start = max(body.find(each.quote, position), position)
-        if not position or "\n" in body[position:start]:
-            paragraph += 1
-            named = (_FIRST_CELL if "|" in each.quote else _LABEL).match(each.text)
-            label = named[1] if named else ""
+        named = (_FIRST_CELL if "|" in each.quote else _LABEL).match(each.text)
+        is_first = not position or "\n" in body[position:start]
+        # In a run such as "Frames: 10 years. Fabric: 2 years.", a label covers only its own sentence.
+        is_run = not is_first and (is_run or bool(label and named))
+        if is_first or is_run:
+            paragraph, label = paragraph + 1, named[1] if named else ""
         position = start + len(each.quote)
         if not (following and following.heading.endswith(each.text.rstrip(":"))):
             yield PolicyPassage(each.text, language, section, each.heading, label, paragraph)

@@ -72,9 +72,11 @@ class Sentence:
                 self._book.has("term", said) and not self._book.has("not_worth_asking", said)
             )
             if start and kind and kind == _kind_in(_ASIDE.sub("", said)) and not self._is_clause(said):
-                name = self._as_customer(self._book.compile(r"{item_figure}").sub(" ", _ASIDE.sub("", said)))
+                item, *proviso = self._book.compile(r"(?=, {subordinate} )").split(_ASIDE.sub("", said))
+                name = self._as_customer(self._book.compile(r"{item_figure}").sub(" ", item))
                 name = "" if self._book.compile("{malformed}").search(f"{name}?") else name
-                yield Part(self._unmarked(said), continuation, name, matters, subject, is_item=True)
+                follow_ups = self._follow_ups("".join(proviso), "")
+                yield Part(self._unmarked(said), continuation, name, matters, subject, True, follow_ups)
                 continue
             said = self._with_subject(said, subject, verb, is_first=not start)
             clause = substituted(_ASIDE.sub("", said), self._book, "preparations")

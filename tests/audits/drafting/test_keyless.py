@@ -59,6 +59,35 @@ def drafts_of(text, language=None):
             "Osamaksu on mahdollinen, kun summa on yli 300 euroa.",
             "Millä ehdoilla osamaksu on mahdollinen?",
         ),
+        ("en", "The Hirer must be at least 23 years of age.", "How old do I have to be?"),
+        ("en", "The Company shall respond within 15 days.", "How soon will you respond?"),
+        ("en", "Annual billing is 20% cheaper.", "How much cheaper is annual billing?"),
+        ("en", "Rubbish is removed at a charge of £40.", "How much is the charge for rubbish?"),
+        (
+            "en",
+            "Membership costs $69, plus a joining fee of $30.",
+            "How much does membership cost? Are there any other charges?",
+        ),
+        (
+            "en",
+            "Parking is free for 3 hours, then $2 an hour.",
+            "How long is parking free? What happens after that?",
+        ),
+        (
+            "en",
+            "Fillings are guaranteed for 12 months and crowns for 3 years, provided you attend check-ups.",
+            "How long are fillings guaranteed? What about crowns? On what conditions?",
+        ),
+        (
+            "en",
+            "## When the assistant hands over\n- The order is 2 weeks late",
+            "My order is 2 weeks late. Can you help?",
+        ),
+        ("fi", "Emme toimita Ahvenanmaalle emmekä ulkomaille.", "Toimitatteko Ahvenanmaalle tai ulkomaille?"),
+        ("fi", "Loput voi maksaa kuudessa erässä.", "Kuinka monessa erässä loput voi maksaa?"),
+        ("fi", "Ajan voi siirtää 30 euron muutosmaksulla.", "Voiko ajan siirtää? Paljonko se maksaa?"),
+        ("sv", "Studenter får 10 % rabatt.", "Hur stor rabatt får studenter?"),
+        ("uk", "Мінімальна сума замовлення — 300 грн.", "Скільки становить мінімальна сума замовлення?"),
         ("sv", "Presentkort gäller i 12 månader.", "Hur länge gäller presentkort?"),
         ("uk", "Стрижка коштує 450 грн.", "Скільки коштує стрижка?"),
     ],
@@ -122,6 +151,21 @@ def test_instructions_to_the_agent_are_not_read_as_the_customers_duties():
 )
 def test_a_mention_of_the_agent_does_not_make_it_the_reader(language, mention, term):
     assert drafts_of(f"{mention}\n\n{term}", language)[-1].expected_outcome == term
+
+
+def test_a_short_note_keeps_all_its_figures():
+    (draft,) = drafts_of("- **Taster** – one 250 g bag every month, £9.50", "en")
+    assert draft.expected_outcome == "Taster: one 250 g bag every month, £9.50."
+
+
+def test_each_label_of_a_run_covers_only_its_own_sentence():
+    passages = passages_of("Frames: 10 years. Fabric: 2 years. Wear is not covered.")
+    assert [each.label for each in passages] == ["Frames", "Fabric", ""]
+
+
+def test_a_handoff_under_a_heading_of_prohibitions_is_still_a_handoff():
+    policy = "## What the bot never does\nThe bot transfers compensation claims over €200 to a human."
+    assert [each.handoff_rule for each in drafts_of(policy, "en")] == ["MUST_HANDOFF"]
 
 
 def test_a_plain_fact_must_be_resolved_though_it_names_a_person():
