@@ -88,6 +88,13 @@ def drafts_of(text, language=None):
         ("fi", "Ajan voi siirtää 30 euron muutosmaksulla.", "Voiko ajan siirtää? Paljonko se maksaa?"),
         ("sv", "Studenter får 10 % rabatt.", "Hur stor rabatt får studenter?"),
         ("uk", "Мінімальна сума замовлення — 300 грн.", "Скільки становить мінімальна сума замовлення?"),
+        (
+            "en",
+            "Moves are billed by the hour, with a three-hour minimum.",
+            "Are moves billed by the hour? Is there a minimum?",
+        ),
+        ("en", "Interest of 4% is added to late payments.", "What interest do you charge on late payments?"),
+        ("fi", "Laskun voi jakaa 3–12 erään.", "Kuinka moneen erään laskun voi jakaa?"),
         ("sv", "Presentkort gäller i 12 månader.", "Hur länge gäller presentkort?"),
         ("uk", "Стрижка коштує 450 грн.", "Скільки коштує стрижка?"),
     ],
