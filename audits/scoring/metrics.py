@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
 
 from audits.domain.channel import AnyCase
 from audits.domain.outcome import Fault
@@ -75,7 +76,8 @@ def pass_k(runs: Iterable[ScoredRun]) -> tuple[float, ...]:
     for k in range(1, max((tries for _, tries in tallies), default=0) + 1):
         each = [math.comb(passes, k) / math.comb(tries, k) for passes, tries in tallies if tries >= k]
         chances.append(round(sum(each) / len(each), 4))
-    return tuple(chances)
+    # An unsteady cell that lacks a k-th run drops out, which must not make more tries look safer.
+    return tuple(accumulate(chances, min))
 
 
 def measure(contracts: Mapping[str, AnyCase], runs: Sequence[ScoredRun]) -> Metrics:

@@ -126,6 +126,11 @@ def test_pass_k_is_the_chance_that_k_tries_all_pass():
     assert pass_k(runs) == (0.8333, 0.6667, 0.5)
 
 
+def test_pass_k_does_not_rise_when_a_failing_case_has_fewer_conclusive_runs():
+    runs = [run("A", "success")] * 3 + [run("B", status) for status in ("failed", "failed", "inconclusive")]
+    assert pass_k(runs) == (0.5, 0.5, 0.5)
+
+
 def test_repeating_a_steady_case_adds_no_certainty():
     once = rate((str(case), case < 8) for case in range(10))
     tenfold = rate((str(case), case < 8) for case in range(10) for _ in range(10))
