@@ -1,12 +1,13 @@
 """Brings the database up to date before a command uses it."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from django.apps import apps
 from django.conf import settings
 from django.core.files import locks
 from django.core.management import call_command
-from django.db import connection
+from django.db import DatabaseError, connection
 
 
 def ensure_schema() -> None:
@@ -18,9 +19,20 @@ def ensure_schema() -> None:
             call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
 
 
+def upgrade_if_present() -> None:
+    """For a command that also serves people who have no database."""
+    with suppress(DatabaseError):
+        if _has_tables():
+            ensure_schema()
+
+
+def _has_tables() -> bool:
+    return "django_migrations" in connection.introspection.table_names()
+
+
 def _is_current() -> bool:
     """Compares file names only: importing every migration would slow each command's start."""
-    if "django_migrations" not in connection.introspection.table_names():
+    if not _has_tables():
         return False
     with connection.cursor() as cursor:
         cursor.execute("SELECT app, name FROM django_migrations")

@@ -46,7 +46,7 @@ def _set_up(command: str) -> None:
     from django.core.management import CommandError, get_commands
 
     from groundtruth.management.base import as_command_errors
-    from plumbline.auto_migrate import ensure_schema
+    from plumbline.auto_migrate import ensure_schema, upgrade_if_present
     from plumbline_core.errors import InputError
 
     try:
@@ -58,6 +58,8 @@ def _set_up(command: str) -> None:
                 raise InputError(f"There is no command “{command}”.{hint} `plumbline --help` lists them.")
             if command not in WITHOUT_DATABASE and not {"--help", "-h", "--version"} & set(sys.argv):
                 ensure_schema()
+            elif command == "verify":
+                upgrade_if_present()
     except CommandError as error:
         print(f"CommandError: {error}", file=sys.stderr)
         sys.exit(error.returncode)

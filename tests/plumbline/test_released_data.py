@@ -140,8 +140,6 @@ def test_a_report_that_a_release_issued_is_verified_by_its_issuer_and_by_a_recip
     ((manifest_hash,),) = rows(released / "home", "SELECT manifest_hash FROM reports_issuedreport")
     recipient = OutsideOperator(tmp_path / "recipient")
 
-    upgraded.must("migrate")  # `verify` only reads the database, so it does not migrate it.
-
     assert "by Lead auditor" in upgraded.must("verify", issued).output
     assert recipient.run("verify", issued).code == 3
     recipient.must("verify", issued, "--hash", manifest_hash)
