@@ -99,7 +99,10 @@ def route():
     from django.http import JsonResponse
     from django.urls import include, path
     from django.views.decorators.csrf import csrf_exempt
+    from oscar.apps.checkout.forms import GatewayForm
 
+    # Without scripts, the browser would ask even a guest for a password.
+    GatewayForm.use_required_attribute = False
     orders = apps.get_model("order.Order").objects
     urlpatterns.extend(
         [
