@@ -7,6 +7,7 @@ only acts and observes, with its delays turned off.
 
 import argparse
 import subprocess
+from functools import partial
 
 from audits.gate.chromium import find_chromium
 from plumbline.demo.loopback import serving
@@ -61,7 +62,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=20)
     parser.add_argument("--concurrency", type=int, default=2)
-    parser.add_argument("--profile", action="store_true", help="show where our CPU time goes")
+    parser.add_argument(
+        "--profile", action="store_true", help="also show the floors, and where our CPU time goes"
+    )
     options = parser.parse_args()
     runs, concurrency = options.runs, options.concurrency
     python = python_with("browsergym", "browsergym-core==0.14.3")
@@ -71,14 +74,18 @@ def main():
     with serving(shop_app()) as url:
         peer = measured([python, "-c", PEER, url, runs, concurrency, find_chromium()])
         show("BrowserGym", peer)
-        for label, video in (("Plumbline", True), ("Plumbline without video", False)):
-            settings = {"repetitions": runs, "video": video, "by_program": options.profile}
-            cost, _ = time_audit(url, [scenario(**TASK)], concurrency, **settings)
-            show(label, cost, cost.times_as_fast_as(peer))
-        floor = time_plain_playwright(
-            url, TASK["steps"], ["baseline"] * runs, concurrency, ends_at="/checkout"
+        audit = partial(time_audit, url, [scenario(**TASK)], concurrency, repetitions=runs)
+        plain = partial(
+            time_plain_playwright, url, TASK["steps"], ["baseline"] * runs, concurrency, ends_at="/checkout"
         )
-        show("Plain Playwright with a trace", floor, floor.times_as_fast_as(peer))
+        sides = {"Plumbline": lambda: audit(video=True, by_program=options.profile)[0]}
+        if options.profile:
+            sides["Plumbline without video"] = lambda: audit(video=False)[0]
+            sides["Plain Playwright with a trace"] = plain
+            sides["The same, with pictures and snapshots"] = partial(plain, evidence=True)
+        for label, side in sides.items():
+            cost = side()
+            show(label, cost, cost.times_as_fast_as(peer))
 
 
 if __name__ == "__main__":

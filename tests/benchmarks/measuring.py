@@ -42,6 +42,9 @@ class Cost(NamedTuple):
     def times_as_fast_as(self, other):
         return f"{other.wall / self.wall:.2f}× as fast, {other.cpu / self.cpu:.2f}× by CPU"
 
+    def times_as_slow_as(self, other):
+        return f"{self.wall / other.wall:.2f}× the time, {self.cpu / other.cpu:.2f}× the CPU"
+
 
 def show(label, cost, remark=""):
     print(f"{label:<44}{cost}  {remark}".rstrip(), flush=True)

@@ -1,5 +1,6 @@
 """The floor of a website run: Playwright follows the steps with a trace, and checks and keeps nothing else.
 
+With `evidence`, it also takes a screenshot and an accessibility snapshot at each step, and films the page.
 `python plain_playwright.py JOB.json`. It imports none of our code.
 """
 
@@ -29,16 +30,24 @@ async def follow(page, step, profile, *, trial):
         await (target.tap if profile == "mobile" else target.click)(trial=trial)
 
 
+async def observe(page, job):
+    if job["evidence"]:
+        await page.wait_for_load_state()
+        await asyncio.gather(page.screenshot(type="jpeg", quality=70), page.aria_snapshot())
+
+
 async def one_browser(job, runs):
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=job["chromium"])
         for profile, options in runs:
             context = await browser.new_context(**options)
-            await context.tracing.start(snapshots=True)
+            await context.tracing.start(snapshots=True, screenshots=job["evidence"])
             page = await context.new_page()
             await page.goto(job["url"])
             for step in job["steps"]:
+                await observe(page, job)
                 await follow(page, step, profile, trial=job["gated"] and step is job["steps"][-1])
+            await observe(page, job)
             assert job["ends_at"] in page.url, page.url
             with tempfile.TemporaryDirectory() as folder:
                 await context.tracing.stop(path=Path(folder, "trace.zip"))

@@ -6,6 +6,7 @@ The shop's own CPU time is counted for neither.
 
 import argparse
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from audits.web.profiles.scripted import SCRIPTED
@@ -17,23 +18,25 @@ from tests.benchmarks.websites import time_audit, time_plain_playwright
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repetitions", type=int, default=3)
+    parser.add_argument("--repetitions", type=int, default=2)
     parser.add_argument("--concurrency", type=int, default=3, help="an audit's default on two cores")
-    parser.add_argument("--profile", action="store_true", help="show where our CPU time goes")
+    parser.add_argument(
+        "--profile", action="store_true", help="also show the floors, and where our CPU time goes"
+    )
     options = parser.parse_args()
     oscar_python()
     only_loopback()
     with tempfile.TemporaryDirectory() as folder, oscar_shop(Path(folder)) as shop:
-
-        def plain(profiles, concurrency):
-            start = f"{shop.url}catalogue/"
-            return time_plain_playwright(
-                start, CHECKOUT, profiles, concurrency, ends_at="/preview/", gated=True
-            )
-
+        plain = partial(
+            time_plain_playwright, f"{shop.url}catalogue/", CHECKOUT, ends_at="/preview/", gated=True
+        )
         plain(["baseline"], 1)  # The shop compiles its templates on first use.
-        floor = plain(SCRIPTED * options.repetitions, options.concurrency)
+        runs = SCRIPTED * options.repetitions
+        floor = plain(runs, options.concurrency)
         show("Plain Playwright with a trace", floor)
+        if options.profile:
+            cost = plain(runs, options.concurrency, evidence=True)
+            show("The same, with pictures and snapshots", cost, cost.times_as_slow_as(floor))
         settings = {"profiles": SCRIPTED, "repetitions": options.repetitions, "video": True}
         cost, _ = time_audit(
             shop.url,
@@ -42,9 +45,7 @@ def main():
             by_program=options.profile,
             **settings,
         )
-        show(
-            "Plumbline", cost, f"{cost.wall / floor.wall:.2f}× the time, {cost.cpu / floor.cpu:.2f}× the CPU"
-        )
+        show("Plumbline", cost, cost.times_as_slow_as(floor))
         assert not shop.orders()
 
 

@@ -27,7 +27,7 @@ def time_audit(url, scenarios, concurrency, *, by_program=False, **options):
     return cost, result
 
 
-def time_plain_playwright(url, steps, profiles, concurrency, *, ends_at, gated=False):
+def time_plain_playwright(url, steps, profiles, concurrency, *, ends_at, gated=False, evidence=False):
     """One run for each entry of `profiles`. If `gated`, the last button is only made ready to be pressed."""
     specs = [ScriptedProfile(name=name, kind=scripted_kind(name)) for name in profiles]
     job = {
@@ -37,6 +37,7 @@ def time_plain_playwright(url, steps, profiles, concurrency, *, ends_at, gated=F
         "concurrency": concurrency,
         "ends_at": ends_at,
         "gated": gated,
+        "evidence": evidence,
         "chromium": find_chromium(),
     }
     with tempfile.NamedTemporaryFile("w") as file:
