@@ -4,6 +4,7 @@ import html
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import regex
@@ -167,6 +168,11 @@ def plain(text: str) -> str:
 def _without_markdown(text: str) -> str:
     if _ORDINARY.fullmatch(text) and not text.lstrip().startswith(("-", "+")):
         return text
+    return _stripped(text)
+
+
+@lru_cache(maxsize=8)  # Each assertion reads the same answer.
+def _stripped(text: str) -> str:
     text = _LINK.sub(r"\1 \2", _ESCAPE.sub(r"\1", visible(without_tags(text))))
     return _EMPHASIS.sub("", _LINE_MARKER.sub("", text))
 

@@ -55,10 +55,14 @@ def _is_question(text: str) -> bool:
 
 
 def _kind(statement: Statement, following: list[Statement], language: Language) -> Kind | None:
+    kind, text = _kind_by_wording(statement, following, language), statement.text
+    is_idle = kind and language.has("idle_question", text) and not _requests_first(text, language)
+    return None if is_idle else kind
+
+
+def _kind_by_wording(statement: Statement, following: list[Statement], language: Language) -> Kind | None:
     text = statement.text
     is_question, is_request = _is_question(text), language.has("asks_for", text)
-    if language.has("idle_question", text) and not _requests_first(text, language):
-        return None
     if language.has("asks_consent", text) or (is_request and language.has("wish", text)):
         return Kind.CONSENT
     if is_question and language.has("offer", text) and not is_request:
