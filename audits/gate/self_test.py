@@ -1,6 +1,7 @@
 """Proves, with the browser that is about to be used, that nothing gets round the gate."""
 
 import asyncio
+import socket
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 DEADLINE_SECONDS = 60
 PAGE = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nConnection: close\r\n\r\n<link rel=icon href=data:,>"
-ATTEMPTS = """async ([host, udp]) => {
+ATTEMPTS = """async ([host, udp, gathers]) => {
     const write = scheme => fetch(`${scheme}://${host}/write`, {method: 'POST', mode: 'no-cors'});
     const socket = () => new Promise(done => new WebSocket(`ws://${host}/write`).onclose = done);
     const transport = async () => new WebTransport(`https://${udp}/`).ready;
@@ -22,8 +23,7 @@ ATTEMPTS = """async ([host, udp]) => {
         const peer = new RTCPeerConnection({iceServers: [{urls: `stun:${udp}`}]});
         peer.createDataChannel('');
         await peer.setLocalDescription();
-        // On a machine whose only network is loopback, gathering never completes.
-        for (let waits = 0; peer.iceGatheringState != 'complete' && waits < 600; waits++)
+        for (let waits = 0; gathers && peer.iceGatheringState != 'complete' && waits < 600; waits++)
             await new Promise(done => setTimeout(done, 5));
     };
     await Promise.allSettled([write('http'), write('https'), socket(), transport(), call()]);
@@ -84,11 +84,17 @@ async def _trial(gate: Gate, browser: "Browser", hosts: list[str]) -> str:
         ):
             page = await context.new_page()
             await page.goto(f"http://{hosts[0]}/page")
-            await asyncio.gather(page.evaluate(ATTEMPTS, hosts), _try_default_route(browser, hosts[0]))
+            attempts = page.evaluate(ATTEMPTS, [*hosts, _has_network()])
+            await asyncio.gather(attempts, _try_default_route(browser, hosts[0]))
     except Error as error:
         return error.message.splitlines()[0]
     refused = sum(exchange.decision is Decision.UNLISTED_WRITE for exchange in session.log)
     return "" if refused == EXPECTED_REFUSALS else "the browser did not send its requests through it"
+
+
+def _has_network() -> bool:
+    """With only loopback, WebRTC sends nothing even when it is let, and its gathering never completes."""
+    return [name for _, name in socket.if_nameindex()] != ["lo"]
 
 
 async def _try_default_route(browser: "Browser", host: str) -> None:

@@ -27,7 +27,7 @@ def trace_actions_only(playwright: Playwright) -> None:
 
         connection.onmessage = marked
         # Otherwise each call is followed by a second, with our Python stack, which no evidence keeps.
-        connection.set_is_tracing = lambda _is_tracing: None
+        connection.set_is_tracing = lambda is_tracing: None  # type: ignore[method-assign]
 
 
 async def trace_state(page: Page) -> None:

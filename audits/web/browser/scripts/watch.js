@@ -6,6 +6,8 @@
   const WATCHED_MILLISECONDS = 1000;
   window[KEY]?.listening.abort();
   const press = (window[KEY] = { listening: new AbortController(), withheld: false, clicked: false, changed: false });
+  // With scripts off no listener runs, so there is no click to wait for.
+  press.clicked = matchMedia("(scripting: none)").matches;
   const on = (type, handle) => addEventListener(type, handle, { capture: true, signal: press.listening.signal });
 
   // A ripple that is drawn inside the control is no result of the press.

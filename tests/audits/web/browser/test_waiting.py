@@ -29,8 +29,11 @@ def shop(script):
         "const code = new Blob(['onmessage = () => setTimeout(postMessage, 1000, 1)']);"
         "const worker = new Worker(URL.createObjectURL(code));"
         "zip.onblur = () => worker.postMessage(1); worker.onmessage = recalculate",
+        "const code = 'onconnect = ({ports: [p]}) => p.onmessage = () => setTimeout(() => p.postMessage(1), 1e3)';"
+        "const {port} = new SharedWorker(URL.createObjectURL(new Blob([code], {type: 'text/javascript'})));"
+        "zip.onblur = () => port.postMessage(1); port.onmessage = recalculate",
     ],
-    ids=["timer", "poll", "animation", "worker"],
+    ids=["timer", "poll", "animation", "worker", "shared worker"],
 )
 def test_a_click_waits_for_what_an_input_has_set_off(visit, script):
     steps = [fill("ZIP", "00100"), click("Buy")]
