@@ -8,18 +8,23 @@ import asyncio
 import json
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
-from playwright.async_api import async_playwright
+from playwright.async_api import Error, async_playwright
 
 
-async def follow(page, step, profile, *, trial):
+async def follow(page, step, profile, job):
     [(action, element)] = step.items()
     scope = page.locator("article", has_text=element["within"]) if "within" in element else page
     if "role" in element:
         target = scope.get_by_role(element["role"], name=element["name"]).first
     else:
         target = scope.get_by_label(element["label"]).first
+    if job["evidence"]:
+        await target.wait_for()  # A page that is being replaced gives no picture.
+        await observe(page)
+    trial = job["gated"] and step is job["steps"][-1]
     if action == "fill":
         await target.fill(element["value"])
     elif action == "check":
@@ -30,9 +35,9 @@ async def follow(page, step, profile, *, trial):
         await (target.tap if profile == "mobile" else target.click)(trial=trial)
 
 
-async def observe(page, job):
-    if job["evidence"]:
-        await page.wait_for_load_state()
+async def observe(page):
+    await page.wait_for_load_state()
+    with suppress(Error):  # The next page may have an element of the same name.
         await asyncio.gather(page.screenshot(type="jpeg", quality=70), page.aria_snapshot())
 
 
@@ -45,9 +50,9 @@ async def one_browser(job, runs):
             page = await context.new_page()
             await page.goto(job["url"])
             for step in job["steps"]:
-                await observe(page, job)
-                await follow(page, step, profile, trial=job["gated"] and step is job["steps"][-1])
-            await observe(page, job)
+                await follow(page, step, profile, job)
+            if job["evidence"]:
+                await observe(page)
             assert job["ends_at"] in page.url, page.url
             with tempfile.TemporaryDirectory() as folder:
                 await context.tracing.stop(path=Path(folder, "trace.zip"))
