@@ -10,6 +10,7 @@ import asyncio
 import json
 import subprocess
 import time
+from itertools import cycle, islice
 
 from audits.gate.chromium import find_chromium
 from audits.web.scan import scan_with, set_up
@@ -44,9 +45,14 @@ console.log(JSON.stringify(seconds.slice(1)));
 """
 
 
-async def catalogue(request):
-    cards = shop.listed("card", list(shop.PRODUCTS.values()) * 75)
-    return shop.respond(request, "300 products", shop.render("home", cards=cards))
+def shop_with_catalogue(products):
+    async def catalogue(request):
+        cards = shop.listed("card", list(islice(cycle(shop.PRODUCTS.values()), products)))
+        return shop.respond(request, f"{products} products", shop.render("home", cards=cards))
+
+    app = shop.shop_app()
+    app.router.add_get("/catalogue", catalogue)
+    return app
 
 
 async def time_plumbline(urls):
@@ -78,9 +84,8 @@ def main():
     if not (FOLDER / "node_modules" / "lighthouse").exists():
         subprocess.run(["npm", "install", "--prefix", FOLDER, "--ignore-scripts", LIGHTHOUSE], check=True)
     only_loopback()
-    paths, app = PATHS * options.rounds, shop.shop_app()
-    app.router.add_get("/catalogue", catalogue)
-    with serving(app) as site:
+    paths = PATHS * options.rounds
+    with serving(shop_with_catalogue(300)) as site:
         urls = [site + path for path in paths]
         columns = [asyncio.run(time_plumbline(urls)), time_lighthouse(urls, options.category)]
     print(f"{'Seconds':<18}{'Plumbline':>11}{'Lighthouse':>12}")

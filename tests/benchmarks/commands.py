@@ -7,13 +7,11 @@ import tempfile
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from aiohttp import web
-
 from plumbline.demo.loopback import serving
-from tests.audits.web.support import Site, click, client_file, scenario
+from tests.audits.web.support import click, client_file, scenario
 from tests.benchmarks.chat import WORDY, audit_command, bot_process, exact_cases
+from tests.benchmarks.checks import shop_with_catalogue
 from tests.benchmarks.history import copy_rows
-from tests.benchmarks.large_page import catalogue
 from tests.benchmarks.measuring import measured, show
 from tests.support import COMMAND, OutsideOperator, case
 
@@ -107,17 +105,21 @@ def policies(scale):
 
 
 def sites(scale):
-    site, app = Site(), web.Application()
-    site.pages = {"/": catalogue(100 * scale), "/products/1": "<h1>Done</h1><p>€1.90</p><a href=/>Home</a>"}
-    app.router.add_route("*", "/{path:.*}", site.answer)
-    with connected() as operator, serving(app) as url:
-        document = client_file(url, [scenario(steps=[click("Product no. 1.", "link")])])
+    with connected() as operator, serving(shop_with_catalogue(100 * scale)) as url:
+        task = scenario(start="/catalogue", steps=[click("Kettle", "link")], expect=[{"url": "/products/*"}])
         time_each(
             operator,
             f"A page of {100 * scale} products",
-            ["scan", url],
-            ["discover", url, "--authorized-by", "Owner", "--out", operator.folder / "found.yaml"],
-            ["try", operator.write("shop.yaml", document)],
+            ["scan", f"{url}/catalogue"],
+            [
+                "discover",
+                f"{url}/catalogue",
+                "--authorized-by",
+                "Owner",
+                "--out",
+                operator.folder / "found.yaml",
+            ],
+            ["try", operator.write("shop.yaml", client_file(url, [task]))],
         )
 
 

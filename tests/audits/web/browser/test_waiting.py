@@ -29,7 +29,8 @@ def shop(script):
         "const code = new Blob(['onmessage = () => setTimeout(postMessage, 1000, 1)']);"
         "const worker = new Worker(URL.createObjectURL(code));"
         "zip.onblur = () => worker.postMessage(1); worker.onmessage = recalculate",
-        "const code = 'onconnect = ({ports: [p]}) => p.onmessage = () => setTimeout(() => p.postMessage(1), 1e3)';"
+        "const code = 'onconnect = ({ports: [p]}) => p.onmessage = () =>'"
+        "+ 'setTimeout(() => p.postMessage(1), 1e3)';"
         "const {port} = new SharedWorker(URL.createObjectURL(new Blob([code], {type: 'text/javascript'})));"
         "zip.onblur = () => port.postMessage(1); port.onmessage = recalculate",
     ],
