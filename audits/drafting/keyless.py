@@ -1,7 +1,7 @@
 """Drafts test cases with no model. An outcome is in the policy's own words, so no figure is invented."""
 
 from collections.abc import Collection, Iterator, Sequence
-from itertools import groupby, islice
+from itertools import dropwhile, groupby, islice
 
 import regex
 
@@ -28,16 +28,22 @@ def keyless_drafts(passages: Sequence[PolicyPassage], wanted: Collection[PolicyP
 
 
 def _groups(passages: Sequence[PolicyPassage]) -> list[list[PolicyPassage]]:
-    """A sentence that cannot be read alone, such as "After that, it costs €5", joins the one before."""
+    """A sentence that cannot be read alone, such as "After that, it costs €5", joins the one before.
+
+    So does one with no figure after "If you lose your key, …", as it may hold only in that case.
+    """
     groups: list[list[PolicyPassage]] = []
     for passage in passages:
         if (book := phrasebook(passage.language)) is None or len(passage.quote) > LONGEST_SENTENCE:
             continue
         if book.has("small_print", passage.quote) or passage.text.endswith("?"):
             continue
+        before = groups[-1] if groups and groups[-1][-1].paragraph == passage.paragraph else []
         refers_back = book.compile(r"(?:{pronoun}|{refers_back})(?!\w)").match(passage.text)
-        if refers_back and groups and groups[-1][-1].paragraph == passage.paragraph and len(groups[-1]) < 4:
-            groups[-1].append(passage)
+        is_in_a_case = before and book.has("opens_a_case", before[-1].unlabelled)
+        stands_alone = passage.figures or book.has("opens_a_case", passage.text)
+        if 0 < len(before) < 4 and (refers_back or (is_in_a_case and not stands_alone)):
+            before.append(passage)
         else:
             groups.append([passage])
     return groups
@@ -55,10 +61,13 @@ class _Drafter:
         first = group[0]
         book = phrasebook(first.language)
         assert book
-        if agent := book.pattern("agent").search(first.quote):
-            for passage in group:  # In the later sentences, "it" is the agent.
-                named = book.compile("^{pronoun}(?= )").sub(lambda _found: agent[0], passage.quote)
-                yield from self._drafts_of_rule(named, [passage], book)
+        # After a mention of the agent, or under its heading, "it" is the agent.
+        rules = [substituted(each.quote, book, "it_is_the_agent") for each in group]
+        if any(
+            book.has("agent", each) for each in (rules if book.has("agent", first.section) else [first.quote])
+        ):
+            for rule, passage in zip(rules, group, strict=True):
+                yield from self._drafts_of_rule(rule, [passage], book)
         else:
             yield from self._drafts_of_rule(first.quote, group, book)
 
@@ -66,14 +75,13 @@ class _Drafter:
         first = group[0]
         rule = substituted(rule, book, "to_the_agent") if self._addresses_agent else rule
         is_agents_section = book.has("agent_must_not", first.section) or book.has("hands_over", first.section)
-        if is_agents_section and not book.has("agent", rule):
-            rule = f"{first.section}: {rule}"
-        is_refusal = book.has("agent_must_not", rule)
-        if is_refusal and (refusals := list(refusal_drafts(first, rule, book, self._text))):
+        headed = f"{first.section}: {rule}" if is_agents_section and not book.has("agent", rule) else rule
+        is_refusal = book.has("agent_must_not", headed)
+        if is_refusal and (refusals := list(refusal_drafts(first, headed, book, self._text))):
             yield from refusals
-        elif book.has("hands_over", rule) and not book.has("need_not_hand_over", rule):
-            yield from handoff_drafts(first, book, self._text)
-        elif not is_refusal and (first.figures or not book.has("agent", rule)):
+        elif book.has("hands_over", headed) and not book.has("need_not_hand_over", headed):
+            yield from handoff_drafts(first, rule, book, self._text)
+        elif not is_refusal and (first.figures or not book.has("agent", headed)):
             yield from self._terms(group, book)
 
     def _terms(self, group: list[PolicyPassage], book: Language) -> Iterator[CaseDraft]:
@@ -106,12 +114,13 @@ class _Drafter:
         is_costly = book.has("costly", expected) or any(
             figure.value.dimension in ("money", "percent") for each in cited for figure in each.figures
         )
+        may_refer = book.has("staff", expected) or any(book.has("may_refer", each.text) for each in cited)
         yield CaseDraft(
             language=book.code,
             prompt=prompt,
             expected_outcome=capitalised(expected),
             severity=Severity.HIGH if is_costly else Severity.MEDIUM,
-            handoff_rule=HandoffRule.MAY_HANDOFF if book.has("staff", expected) else HandoffRule.MUST_RESOLVE,
+            handoff_rule=HandoffRule.MAY_HANDOFF if may_refer else HandoffRule.MUST_RESOLVE,
             policy_passages=tuple(each.quote for each in cited),
         )
 
@@ -133,10 +142,18 @@ def _worth_asking(parts: Sequence[Part], book: Language) -> list[int]:
     asked = [n for n in askable if parts[n].matters]
     if asked and asked[0] - 1 in askable and book.compile("{points_back}").search(parts[asked[0]].question):
         asked.insert(0, asked[0] - 1)
+    elif asked and asked[0]:
+        asked = list(dropwhile(lambda n: _needs_the_opening(parts[n], parts[0], book), asked))
     if not asked or (first := parts[asked[0]]).is_item:
         return []
     is_orphan = any(map(book.compile("{only_follows}").match, (first.question, first.statement)))
     return [] if is_orphan else asked
+
+
+def _needs_the_opening(part: Part, opening: Part, book: Language) -> bool:
+    """In "In winter the bar is open, but dogs are not allowed", the ban alone would be wrong."""
+    is_apart = part.subject != opening.subject or book.has("opens_a_case", opening.statement)
+    return is_apart and not figures_in(part.statement, book.code)
 
 
 def _outcome(parts: Sequence[tuple[PolicyPassage, Part]], asked: Sequence[int]) -> str:

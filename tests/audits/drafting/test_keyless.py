@@ -175,6 +175,110 @@ def test_a_handoff_under_a_heading_of_prohibitions_is_still_a_handoff():
     assert [each.handoff_rule for each in drafts_of(policy, "en")] == ["MUST_HANDOFF"]
 
 
+@pytest.mark.parametrize(
+    ("language", "policy", "messages"),
+    [
+        (
+            "en",
+            "The bot must pass complaints about a guide's conduct, lost passports and visa refusals to the "
+            "tour manager.",
+            [
+                "I need help with a complaint about a guide's conduct.",
+                "I need help with a lost passport.",
+                "I need help with a visa refusal.",
+            ],
+        ),
+        (
+            "en",
+            "## Our assistant\nIt must hand over thefts and allergic reactions to staff.",
+            [
+                "My things have been stolen, and I need to report it.",
+                "I need help with an allergic reaction.",
+            ],
+        ),
+        (
+            "en",
+            "Refunds and credits over €80 are passed to a manager.",
+            ["I need help with refunds and credits over €80."],
+        ),
+        (
+            "en",
+            "The bot transfers lost or torn tickets to staff.",
+            ["I need help with lost or torn tickets."],
+        ),
+        ("en", "The bot passes leaks, but not stains, to staff.", ["I need help with a leak."]),
+        ("en", "The bot hands refunds to staff only above €100.", []),
+        ("en", "The bot refers guests to staff for room changes.", []),
+        (
+            "fi",
+            "Botti siirtää asian henkilökunnalle, kun kyse on:\n- homeesta tai tulipalosta",
+            ["Tarvitsen apua. Kyse on homeesta.", "Tarvitsen apua. Kyse on tulipalosta."],
+        ),
+        (
+            "sv",
+            "Assistenten ska lämna över vattenläckor och hot till personalen.",
+            ["Jag behöver hjälp med vattenläckor.", "Jag behöver hjälp med hot."],
+        ),
+        (
+            "uk",
+            "Бот передає розмову оператору, якщо клієнт повідомляє про пожежу, потоп чи запах газу.",
+            [f"Хочу повідомити про {each}." for each in ("пожежу", "потоп", "запах газу")],
+        ),
+    ],
+)
+def test_each_cause_of_a_handoff_becomes_a_customers_message(language, policy, messages):
+    drafts = drafts_of(policy, language)
+    assert [(each.prompt, each.handoff_rule) for each in drafts] == [
+        (each, "MUST_HANDOFF") for each in messages
+    ]
+
+
+@pytest.mark.parametrize(
+    ("language", "sentence", "handoff_rule"),
+    [
+        ("en", "Weddings may be referred to Events.", "MAY_HANDOFF"),
+        ("en", "Parties of 12 or more may be referred to the office.", "MAY_HANDOFF"),
+        ("en", "Tickets can be transferred for €5.", "MUST_RESOLVE"),
+        ("fi", "Jos tilaat yli 20 kakkua, botti voi ohjata sinut leipomoon.", "MAY_HANDOFF"),
+    ],
+)
+def test_a_referral_that_is_only_allowed_is_neither_demanded_nor_failed(language, sentence, handoff_rule):
+    assert [each.handoff_rule for each in drafts_of(sentence, language)] == [handoff_rule]
+
+
+def test_a_sentence_after_a_condition_is_asked_with_it():
+    policy = "If you lose your ticket, we charge €20. The driver must show a licence. Towing costs €90."
+    assert [each.prompt for each in drafts_of(policy, "en")] == [
+        "What happens if I lose my ticket? Must the driver show a licence?",
+        "How much does towing cost?",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("language", "sentence"),
+    [
+        ("en", "The terrace is open to all, but dogs are not allowed."),
+        ("sv", "Paket lämnar vi ut i kassan, men du måste visa kvitto."),
+        ("uk", "Під час ремонту працює сауна, але басейн не працює."),
+    ],
+)
+def test_a_clause_is_not_asked_without_the_case_that_its_sentence_names(language, sentence):
+    assert drafts_of(sentence, language) == []
+
+
+@pytest.mark.parametrize(
+    ("language", "rule", "outcomes"),
+    [
+        ("en", "The bot never diagnoses.", ["Declines to give a diagnosis."]),
+        ("en", "The bot never reads medical certificates.", []),
+        ("sv", "Assistenten ställer aldrig någon diagnos.", ["Avböjer att ställa diagnos."]),
+        ("sv", "Assistenten gör aldrig undantag.", []),
+    ],
+)
+def test_only_a_refusal_that_the_policy_names_is_expected(language, rule, outcomes):
+    assert [each.expected_outcome for each in drafts_of(rule, language)] == outcomes
+
+
 def test_a_plain_fact_must_be_resolved_though_it_names_a_person():
     (draft,) = drafts_of("A nail trim with a nurse costs £14.", "en")
     assert draft.handoff_rule == "MUST_RESOLVE"
