@@ -12,6 +12,7 @@ import os
 import shutil
 import socket
 import statistics
+import sys
 import tempfile
 import zlib
 from contextlib import contextmanager
@@ -116,6 +117,11 @@ def promptfoo(folder, bot, cases):
     return lambda: measured(command, environment)
 
 
+def plain_aiohttp(folder, bot, count):
+    script = Path(__file__).with_name("plain_aiohttp.py")
+    return lambda: measured([sys.executable, "-P", script, bot.url, count, CONCURRENCY, folder / "floor"])
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", type=int, nargs="+", default=[5000], choices=[size[0] for size in SIZES])
@@ -129,6 +135,7 @@ def main():
             runners = {"promptfoo": promptfoo(folder, bot, cases)} if PEER and with_peer else {}
             runners["Plumbline"] = plumbline(folder / "plain", bot, cases)
             runners["with --json"] = plumbline(folder / "json", bot, cases, "--json", folder / "result.json")
+            runners["plain aiohttp"] = plain_aiohttp(folder, bot, count)
             rounds = [{tool: run() for tool, run in runners.items()} for _ in range(options.rounds)]
         costs = {
             tool: Cost(*map(statistics.median, zip(*(each[tool] for each in rounds), strict=True)))
