@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from heapq import nlargest
 from textwrap import wrap
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from typing import NamedTuple
 import regex
 
 from audits.grading.criteria.criteria import sentences_of
+from audits.grading.language.segments import statements
 from groundtruth.schemas.base import Policy
 from plumbline_core.text.language import language_of
 
@@ -21,6 +22,11 @@ _WORD = regex.compile(r"[\p{L}\d]+")
 class Passage(NamedTuple):
     source: str  # Such as a policy's id.
     text: str
+    heading: str = ""  # The headings that the text begins with. They help a judge, but are not quoted.
+
+    @property
+    def quote(self) -> str:
+        return self.text.removeprefix(self.heading)
 
 
 class PassageIndex:
@@ -53,13 +59,23 @@ class Policies:
 
     def index(self, language: str) -> PassageIndex:
         if language not in self._indexes:
+            readable = language if language_of(language) else "en"
             self._indexes[language] = PassageIndex(
-                Passage(policy.id, piece)
-                for policy in self._policies
-                for sentence in sentences_of(policy.text, language if language_of(language) else "en")
-                for piece in wrap(sentence, LONGEST_PASSAGE)
+                passage for policy in self._policies for passage in _passages(policy, readable)
             )
         return self._indexes[language]
+
+
+def _passages(policy: Policy, language: str) -> Iterator[Passage]:
+    """`sentences_of` joins a lone word to the next sentence. With no full stop, that word is a heading."""
+    known = language_of(language)
+    written = {each.with_heading for each in statements(policy.text, known)} if known else set()
+    for sentence in sentences_of(policy.text, language):
+        own = sentence
+        while own not in written and (word := own.partition(" ")[0]).isalpha() and word in written:
+            own = own.partition(" ")[2]
+        for number, piece in enumerate(wrap(sentence, LONGEST_PASSAGE)):
+            yield Passage(policy.id, piece, "" if number else sentence.removesuffix(own))
 
 
 def stems_of(text: str) -> set[str]:

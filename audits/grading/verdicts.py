@@ -81,7 +81,7 @@ def against_policy(passage: Passage, quote: str) -> Assertion:
     reason = say(
         "The answer contradicts the approved policy {policy}, which says “{sentence}”.",
         policy=passage.source,
-        sentence=passage.text,
+        sentence=passage.quote,
     )
     return Assertion(id=EXTRAS, holds=False, fault=Fault.WRONG_CLAIM, reason=reason, quote=quote)
 
