@@ -103,7 +103,7 @@ class PolicyPages(EditingPages):
     @page("<int:pk>/coverage/")
     def coverage(self, request: HttpRequest, case: Case) -> HttpResponse:
         cases = PolicyCases(_policy(case))
-        rows = sorted(cases.coverage, key=lambda row: row.is_tested)
+        rows = cases.coverage
         shown = Paginator(rows, PER_PAGE).get_page(request.GET.get("page"))
         context: dict[str, Any] = {
             "case": case,

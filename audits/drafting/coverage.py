@@ -29,10 +29,10 @@ class PassageCoverage(NamedTuple):
         return bool(self.cases) and not self.untested_figures
 
     @property
-    def is_term(self) -> bool:
+    def looks_binding(self) -> bool:
         """It has a figure, a condition, a prohibition or a handoff, as far as its language can be read."""
         book, text = phrasebook(self.passage.language), self.passage.quote
-        if book is None or self.cases:
+        if book is None:
             return True
         is_binding = bool(self.passage.figures) or book.has("term", text) or book.has("hands_over", text)
         return is_binding and not book.has("small_print", text)
@@ -49,6 +49,12 @@ def coverage_of(policy: str, cases: Iterable[ChatCase]) -> list[PassageCoverage]
         PassageCoverage(each, [case.id for case in tests[each]], _untested_figures(each, tests[each]))
         for each in passages
     ]
+
+
+def counted(rows: Iterable[PassageCoverage]) -> list[PassageCoverage]:
+    """Any statement may be a term, so only questions are left out. The likeliest gaps come first."""
+    statements = (row for row in rows if row.cases or not row.passage.text.endswith("?"))
+    return sorted(statements, key=lambda row: (row.is_tested, not (row.cases or row.looks_binding)))
 
 
 def _untested_figures(passage: PolicyPassage, cases: Sequence[ChatCase]) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from audits.drafting.coverage import coverage_of
+from audits.drafting.coverage import counted, coverage_of
 from audits.results.schema import PolicyCoverage, UntestedPassage
 from groundtruth.revisions.in_force import Pinned
 from groundtruth.schemas.base import Policy
@@ -13,7 +13,7 @@ def policy_coverage(client_wide: Sequence[Pinned], pins: Sequence[Pinned]) -> It
     cases = [pin.contract for pin in pins if isinstance(pin.contract, ChatCase)]
     for pin in client_wide if cases else ():
         if isinstance(pin.contract, Policy):
-            rows = [row for row in coverage_of(pin.contract.text, cases) if row.is_term]
+            rows = counted(coverage_of(pin.contract.text, cases))
             untested = [
                 UntestedPassage(text=row.passage.quote, figures=row.untested_figures if row.cases else ())
                 for row in rows

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from audits.domain.llm import ModelSpec
-from audits.drafting.coverage import PassageCoverage, PassageFinder, coverage_of
+from audits.drafting.coverage import PassageCoverage, PassageFinder, counted, coverage_of
 from audits.drafting.draft import MOST_DRAFTS, CaseDraft
 from audits.drafting.keyless import keyless_drafts
 from audits.drafting.passages import passages_of
@@ -63,7 +63,7 @@ class PolicyCases:
     @cached_property
     def coverage(self) -> list[PassageCoverage]:
         rows = coverage_of(self.policy.text, (each.contract for each in self.revisions.values()))
-        return [row for row in rows if row.is_term]
+        return counted(rows)
 
     @cached_property
     def disagreements(self) -> list[Disagreement]:

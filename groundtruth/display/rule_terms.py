@@ -50,6 +50,7 @@ class RuleField:
     advanced: bool = False
     code: bool = False
     whole: bool = False  # A date or a choice, which changes as a whole.
+    headings: bool = False  # A line that begins with "#" is a heading.
 
 
 def terms_of(content: Mapping[str, Any]) -> list[RuleField]:

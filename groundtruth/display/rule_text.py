@@ -1,5 +1,6 @@
 """A test case, scenario or policy as labelled plain text, and what changed in it."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date
@@ -9,6 +10,8 @@ import yaml
 from django.conf import global_settings
 from django.utils import translation
 from django.utils.formats import date_format
+from django.utils.html import escape
+from django.utils.safestring import SafeString, mark_safe
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
@@ -32,6 +35,8 @@ SCENARIO_FACTS = (
     "tags",
 )
 
+# A heading with a change inside it keeps its signs, since they may be what changed.
+_HEADING = re.compile(r"^((?:</?(?:ins|del)>)*)#{1,6} ([^<\n]+)$", re.MULTILINE)
 LANGUAGES = dict(global_settings.LANGUAGES)
 DEFAULTS = {name: field.default for name, field in ChatCase.model_fields.items()}
 
@@ -46,6 +51,11 @@ class FieldDiff:
     def folded(self) -> bool:
         """A change is never hidden."""
         return self.line.advanced and not self.changed
+
+    @property
+    def html(self) -> SafeString:
+        html = "".join(f"<{tag}>{escape(text)}</{tag}>" if tag else escape(text) for tag, text in self.pieces)
+        return mark_safe(_HEADING.sub(r"\1<strong>\2</strong>", html) if self.line.headings else html)
 
 
 def compared(contract: Contract, before: Contract | None = None) -> list[FieldDiff]:
@@ -78,7 +88,7 @@ def _lines(contract: Any) -> list[RuleField]:
         return [_column(contract, name) for name in COLUMNS if name != "id"]
     days = [_column(contract, name) for name in ("effective_from", "effective_until")]
     if isinstance(contract, Policy):
-        return [*days, RuleField(_("Policy text"), contract.text)]
+        return [*days, RuleField(_("Policy text"), contract.text, headings=True)]
     if isinstance(contract, Conduct):
         return [*(_column(contract, name) for name in ("forbidden_behavior", "severity")), *days]
     return [

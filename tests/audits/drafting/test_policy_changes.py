@@ -1,6 +1,6 @@
 import pytest
 
-from audits.drafting.coverage import coverage_of
+from audits.drafting.coverage import counted, coverage_of
 from audits.drafting.policy_changes import disagreements
 from groundtruth.schemas.chat_case import ChatCase
 from tests.support import case
@@ -23,6 +23,12 @@ def test_a_figure_counts_only_for_the_passage_on_the_same_subject():
     assert [row.cases for row in rows] == [["RET-1"], [], ["BOX"], []]
     assert [row.is_tested for row in rows] == [True, False, False, False]
     assert rows[2].untested_figures == ["€9"]
+
+
+def test_every_statement_is_counted_with_the_likeliest_terms_first():
+    plain = ["We accept Visa, Mastercard and PayPal.", "We reserve the right to charge for the box."]
+    policy = f"# Orders and payment\n\nHow can I pay for it? {' '.join(plain)} Delivery is €4."
+    assert [row.passage.quote for row in counted(coverage_of(policy, []))] == ["Delivery is €4.", *plain]
 
 
 def test_a_changed_figure_is_carried_into_the_case_on_that_subject_alone():

@@ -48,7 +48,7 @@ def site():
 
 
 def test_drafts_cite_their_passage_are_not_approved_and_are_made_once(acme):
-    assert "Passages with a test case: 2 of 2." in acme.must("draft_cases", "acme", "terms").output
+    assert "Passages with a test case: 2 of 3." in acme.must("draft_cases", "acme", "terms").output
     assert not Revision.objects.approved().exists()
     assert pending()["TERMS-2"].policy_passages == ("The gift card is valid for 12 months.",)
     Revision.objects.filter(case__key="TERMS-2").update(status="withdrawn")
@@ -79,8 +79,11 @@ def test_a_changed_policy_drafts_its_cases_for_the_same_day(acme):
 def test_the_result_lists_the_passages_that_no_case_tests(acme):
     acme.approve(case(expected_outcome="A refund takes 5-7 days."))
     (coverage,) = acme.audit("--repetitions", "1").result["policy_coverage"]
-    assert (coverage["tested"], coverage["passages"]) == (1, 2)
-    assert [each["text"] for each in coverage["untested"]] == ["The gift card is valid for 12 months."]
+    assert (coverage["tested"], coverage["passages"]) == (1, 3)
+    assert [each["text"] for each in coverage["untested"]] == [
+        "The gift card is valid for 12 months.",
+        "We are proud of it.",
+    ]
 
 
 def test_a_watched_page_that_changes_makes_one_draft(ops, bot, site):
@@ -168,9 +171,25 @@ def test_an_editor_uploads_a_policy_drafts_its_cases_and_sees_a_change_reach_the
     assert TERMS in upload(TERMS)
     policy = Case.objects.get()
     coverage = reverse("admin:groundtruth_case_coverage", args=[policy.pk])
-    assert "0 of 2" in client.get(coverage).text
+    assert "0 of 3" in client.get(coverage).text
     drafted = client.post(reverse("admin:groundtruth_case_draft_cases", args=[policy.pk]), follow=True)
     assert "How long is the gift card valid?" in drafted.text
-    assert "2 of 2" in client.get(coverage).text
+    assert "2 of 3" in client.get(coverage).text
     assert "Edit or retire them: TERMS-2." in upload(TERMS.partition(" The gift")[0])
     assert "left behind" in client.get(coverage).text
+
+
+def test_the_admin_shows_a_policys_headings_without_their_signs(acme, admin_client):
+    def shown(text):
+        acme.must(
+            "add_policy", "acme", "shop", acme.write("shop.txt", text), "--effective-from", "2025-01-01"
+        )
+        page = reverse("admin:groundtruth_case_change", args=[Case.objects.get(key="shop").pk])
+        return admin_client.get(page).text
+
+    text = "# Tea & <i>cups\n\nOrder #1 ships free."
+    assert "<strong>Tea &amp; &lt;i&gt;cups</strong>\n\nOrder #1 ships free." in shown(text)
+    acme.approve()
+    assert "<ins>\n\n<strong>Returns</strong>\n\nThey are free.</ins>" in shown(
+        f"{text}\n\n## Returns\n\nThey are free."
+    )
