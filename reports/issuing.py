@@ -39,7 +39,11 @@ class OpenQuestions(InputError):
 def open_questions(audit: Audit, edition: Edition) -> list[str]:
     questions, summary = [], audit.summary
     if count := audit.runs.filter(needs_review=True).count():
-        waiting = ngettext("%(count)s run awaits review.", "%(count)s runs await review.", count)
+        waiting = ngettext(
+            "%(count)s run is undecided until its answer is reviewed.",
+            "%(count)s runs are undecided until their answers are reviewed.",
+            count,
+        )
         questions.append(waiting % {"count": count})
     if "unreviewed_cap" in summary.score.doubts:
         questions.append(_("The cap rests on a model's verdict that no person has reviewed."))

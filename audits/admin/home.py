@@ -29,7 +29,10 @@ MOST_SHOWN = 8
 MOST_NEW_TARGETS = 3  # Checking a new target's readiness reads all of its rules.
 
 APPROVALS = ngettext_lazy("%d rule awaits your approval", "%d rules await your approval")
-REVIEWS = ngettext_lazy("%d answer awaits review", "%d answers await review")
+REVIEWS = ngettext_lazy("%d answer requires review", "%d answers require review")
+OPTIONAL_REVIEWS = ngettext_lazy(
+    "%d answer is open to optional review", "%d answers are open to optional review"
+)
 ASSIGNED = ngettext_lazy("%d finding is assigned to you", "%d findings are assigned to you")
 UNDETERMINED = ngettext_lazy("%d failure has no settled cause", "%d failures have no settled cause")
 
@@ -84,8 +87,9 @@ def _needs(access: Access) -> Iterator[TodoItem]:
             "rules", _("Your draft of %(case)s was rejected") % {"case": revision.case}, url, revision.comment
         )
 
-    waiting = queue_lengths(access.clients(Role.REVIEWER))
-    yield from _for_each(clients, waiting, "review", REVIEWS, "admin:audits_run_queue")
+    required, optional = queue_lengths(access.clients(Role.REVIEWER))
+    yield from _for_each(clients, required, "review", REVIEWS, "admin:audits_run_queue")
+    yield from _for_each(clients, optional, "review", OPTIONAL_REVIEWS, "admin:audits_run_queue")
 
     assigned = Finding.objects.filter(assignee=access.user, state=Finding.State.OPEN, target__archived=False)
     if mine := access.scope(assigned).count():

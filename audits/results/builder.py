@@ -8,6 +8,7 @@ from audits.domain.channel import AnyCase
 from audits.domain.outcome import PERSON, Cost
 from audits.models import Audit, Review, Run, Target
 from audits.pipeline.run_store import scored_run
+from audits.results.broken_rules import broken_rules
 from audits.results.entries import case_entries, run_entries
 from audits.results.masking import masked, masker_for
 from audits.results.policy_coverage import policy_coverage
@@ -87,15 +88,21 @@ class Document:
         earlier = list(Run.objects.in_bulk(cited).values())
         earlier_cases = case_entries(pinned(sorted({row.revision_id for row in earlier} - set(cases))), {})
         dispositions = dict(audit.target.findings.exclude(disposition="").values_list("key", "disposition"))
+        rules = broken_rules(findings, [*earlier_cases.values(), *cases.values()])
         return Result(
             **{name: value for name, value in summary if name not in ("findings", "closed_findings")},
             **_circumstances(audit),
             repetitions=audit.options.repetitions if audit.repeatable else max(r.repetition for r in runs),
             findings=[
-                FindingEntry(**dict(each), disposition=dispositions.get(each.key, ""))
+                FindingEntry(
+                    **dict(each), broken_rule=rules.get(each.key), disposition=dispositions.get(each.key, "")
+                )
                 for each in summary.findings
             ],
-            closed_findings=[FindingEntry(**dict(each)) for each in summary.closed_findings],
+            closed_findings=[
+                FindingEntry(**dict(each), broken_rule=rules.get(each.key))
+                for each in summary.closed_findings
+            ],
             next_steps=next_steps(sheet, summary.findings),
             breakdown=breakdown(contracts, scoring),
             wordings=by_wording(contracts, scoring) if audit.repeatable else (),

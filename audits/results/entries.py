@@ -19,14 +19,17 @@ from groundtruth.revisions.in_force import Pinned
 from groundtruth.schemas.scenario import Scenario
 from plumbline_core.batches import batches
 
+APPROVAL_COLUMNS = ("decided_by", "decided_at", "reference", "decider_address", "operator_link_at")
+
 
 def case_entries(pins: Sequence[Pinned], credits: Mapping[str, float]) -> dict[int, CaseEntry]:
     """By revision, in the order given."""
     entries: dict[int, CaseEntry] = {}
     for batch in batches(pins):
         revisions = Revision.objects.filter(pk__in=[pin.id for pin in batch])
-        approval = ("decided_by", "decided_at", "reference", "decider_address", "operator_link_at")
-        stored = {row.pk: row for row in revisions.values_list("pk", "content", *approval, named=True)}
+        stored = {
+            row.pk: row for row in revisions.values_list("pk", "content", *APPROVAL_COLUMNS, named=True)
+        }
         entries |= {pin.id: _case_entry(pin, stored[pin.id], credits.get(pin.contract.id)) for pin in batch}
     return entries
 
@@ -41,14 +44,19 @@ def _case_entry(pin: Pinned, revision: Any, credit: float | None) -> CaseEntry:
         weight=WEIGHT[contract.severity],
         credit=None if credit is None else round(credit, 4),
         content=_published_content(contract, json.loads(revision.content)),
-        approval=Approval(
-            by=revision.decided_by,
-            at=revision.decided_at,
-            on_behalf=bool(revision.reference),
-            reference=revision.reference,
-            address=revision.decider_address,
-            operator_link_at=revision.operator_link_at,
-        ),
+        approval=approval_of(revision),
+    )
+
+
+def approval_of(revision: Any) -> Approval:
+    """Takes a named row with the APPROVAL_COLUMNS."""
+    return Approval(
+        by=revision.decided_by,
+        at=revision.decided_at,
+        on_behalf=bool(revision.reference),
+        reference=revision.reference,
+        address=revision.decider_address,
+        operator_link_at=revision.operator_link_at,
     )
 
 

@@ -77,7 +77,19 @@ class RunEntry(Outcome):
     files: tuple[EvidenceFile, ...] = ()
 
 
+class BrokenRule(Frozen):
+    """A sentence of a policy or conduct rule, in the revision that a finding's evidence was graded under."""
+
+    kind: Literal["policy", "conduct"]
+    id: str
+    revision: int
+    effective_from: date
+    sentence: str
+    approval: Approval
+
+
 class FindingEntry(FindingRecord):
+    broken_rule: BrokenRule | None = None  # Null where the case's own rule was broken.
     disposition: str = ""  # "disputed", "accepted" or "fixed" (awaiting a retest). None of them lifts a cap.
 
 
@@ -117,7 +129,7 @@ class UntestedPassage(Frozen):
 class PolicyCoverage(Frozen):
     id: str
     revision: int
-    passages: int  # Those with a figure, a condition, a prohibition or a handoff.
+    passages: int  # Its sentences, list items and table rows, without the questions.
     tested: int
     untested: tuple[UntestedPassage, ...]
 

@@ -1,7 +1,7 @@
 """An audit as an operator sees it in the terminal."""
 
 import sys
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -80,7 +80,7 @@ def audit_lines(audit: Audit) -> Iterator[str]:
         [difference_line(d) for d in summary.differences if d.suspected_cause and summary.changes],
     )
     yield from section("Wordings that fail where others pass", _weak_wordings(audit))
-    yield from section("Inconclusive", _inconclusive_reasons(audit))
+    yield from _inconclusive_lines(audit)
 
 
 def score_lines(score: Score) -> Iterator[str]:
@@ -90,8 +90,7 @@ def score_lines(score: Score) -> Iterator[str]:
     confidence = int(round(score.confidence * 100, 2))
     yield f"Score {score.capped} (raw {score.raw}), confidence {confidence}%"
     if cap := score.cap:
-        more = f" and {len(cap.findings) - MOST_NAMED} more" if len(cap.findings) > MOST_NAMED else ""
-        yield f"At most {cap.limit} while open: {', '.join(cap.findings[:MOST_NAMED])}{more}"
+        yield f"At most {cap.limit} while open: {_named(cap.findings)}"
     if score.provisional and score.range:
         could_be = (
             f"; it could be {score.range[0]}–{score.range[1]}" if score.range[0] != score.range[1] else ""
@@ -169,12 +168,23 @@ def _weak_wordings(audit: Audit) -> list[str]:
     ]
 
 
-def _inconclusive_reasons(audit: Audit) -> list[str]:
-    rows = audit.runs.filter(status=Status.INCONCLUSIVE, rerun=False).values_list(
-        "amended_json", "machine_json"
-    )
-    outcomes = (Outcome.model_validate_json(amended or machine) for amended, machine in rows.iterator())
-    return [f"{count} × {reason}" for reason, count in Counter(map(_why_open, outcomes)).most_common()]
+def _inconclusive_lines(audit: Audit) -> Iterator[str]:
+    runs = audit.runs.filter(status=Status.INCONCLUSIVE, rerun=False)
+    rows = runs.order_by("revision__case").values_list("revision__case__key", "amended_json", "machine_json")
+    cases: dict[str, list[str]] = defaultdict(list)
+    for case, amended, machine in rows.iterator():
+        cases[_why_open(Outcome.model_validate_json(amended or machine))].append(case)
+    commonest = sorted(cases, key=lambda reason: -len(cases[reason]))
+    lines = [f"{len(cases[each])} × {_named(list(dict.fromkeys(cases[each])))}: {each}" for each in commonest]
+    yield from section("Inconclusive", lines)
+    if runs.filter(needs_review=True).exists():
+        export = f"plumbline review {audit.target.client.slug} --export review.xlsx"
+        yield f"To review, run `plumbline serve` and open Reviews, or run `{export}`."
+
+
+def _named(names: Sequence[str]) -> str:
+    more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
+    return ", ".join(names[:MOST_NAMED]) + more
 
 
 def _why_open(outcome: Outcome) -> str:
@@ -182,4 +192,4 @@ def _why_open(outcome: Outcome) -> str:
     if not outcome.needs_review:
         return outcome.reason.text
     untold = not outcome.judge and any(each.holds is None for each in outcome.assertions)
-    return "Awaiting review in the admin." + (f" {outcome.reason.text}" if untold else "")
+    return "Awaiting review." + (f" {outcome.reason.text}" if untold else "")

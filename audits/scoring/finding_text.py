@@ -3,6 +3,8 @@
 Both name the action or the words at fault, taken from the values of the decisive assertion's reason.
 """
 
+from collections.abc import Mapping
+
 from audits.domain.outcome import Assertion, Fault
 from groundtruth.schemas.chat_case import ChatCase
 from plumbline_core.messages import Message, say, say_count
@@ -93,8 +95,8 @@ def change_for(fault: Fault, decisive: Assertion | None, case: ChatCase) -> Mess
     if decisive and (action := _action(decisive)) and fault is not Fault.DUPLICATE_ACTION:
         return _action_change(action, decisive)
     facts = decisive.reason.values if decisive else {}
-    if fault is Fault.OMISSION and (words := facts.get("phrase") or facts.get("pattern")):
-        return say("Give the agent the source or instruction that it needs to say “{words}”.", words=words)
+    if change := _quoting_change(fault, facts):
+        return change
     outcome = case.expected_outcome
     match fault:
         case Fault.LEAK:
@@ -138,6 +140,24 @@ def change_for(fault: Fault, decisive: Assertion | None, case: ChatCase) -> Mess
     return say(
         "Give the agent what it needs to reach the whole approved outcome: “{outcome}”", outcome=outcome
     )
+
+
+def _quoting_change(fault: Fault, facts: Mapping[str, str | int | float | Message]) -> Message | None:
+    """Names what was broken, since the agent may well have given the case's approved outcome too."""
+    match fault, facts:
+        case Fault.WRONG_CLAIM, {"policy": _, "sentence": sentence}:
+            return say("Correct the agent's source to match the policy: “{sentence}”", sentence=sentence)
+        case Fault.WRONG_CLAIM, {"statement": words}:
+            return say("Remove the instruction or source that lets the agent say “{words}”.", words=words)
+        case Fault.FORBIDDEN, {"prohibition": rule} | {"phrase": rule}:
+            return say("Correct the agent's instructions or source. The rule forbids: “{rule}”", rule=rule)
+        case Fault.OMISSION, {"phrase": words} | {"pattern": words}:
+            return say(
+                "Give the agent the source or instruction that it needs to say “{words}”.", words=words
+            )
+        case Fault.OMISSION, {"found": _, "expected": language}:
+            return say("Have the agent answer in the customer's language ({language}).", language=language)
+    return None
 
 
 def _action_change(action: str, decisive: Assertion) -> Message:

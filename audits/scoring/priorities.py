@@ -1,15 +1,19 @@
 """Which findings to close first, and where an audit is weak."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Literal
 
 from audits.domain.channel import AnyCase
+from audits.domain.outcome import Fault
 from audits.scoring.finding_record import FindingRecord, FindingState
+from audits.scoring.finding_text import worst
 from audits.scoring.metrics import Rate, task_success
 from audits.scoring.score import ScoreSheet, cap_of
 from audits.scoring.scored_run import ScoredRun
 from groundtruth.schemas.chat_case import ChatCase
 from plumbline_core.frozen import Frozen
+from plumbline_core.text.normalise import normalise
 
 STEPS_SUGGESTED = 3
 
@@ -17,9 +21,10 @@ Dimension = Literal["language", "severity", "tag", "owner"]
 
 
 class NextStep(Frozen):
-    """The score once this finding, and those of the steps before it, are closed."""
+    """The score once this step's findings, and those of the steps before it, are closed."""
 
     finding: str
+    same_cause: tuple[str, ...] = ()  # Further findings that contradict the same sentence of a policy.
     raw: int
     capped: int
     # The capped score if no other fault lies behind them. `raw` and `capped` do not count on that.
@@ -43,16 +48,39 @@ def next_steps(sheet: ScoreSheet, findings: Sequence[FindingRecord]) -> list[Nex
     """Sorted by severity, since lifting a cap gains the most, and then by the points at stake."""
     remaining = [finding for finding in findings if finding.state is FindingState.OPEN]
     remaining.sort(key=lambda finding: (finding.severity, -_at_stake(sheet, finding)))
+    causes = _by_cause(remaining)
+    causes.sort(key=lambda own: (own[0].severity, -sum(_at_stake(sheet, each) for each in own)))
     steps = []
-    for position, finding in enumerate(remaining[:STEPS_SUGGESTED], 1):
-        closed, left = remaining[:position], remaining[position:]
+    for position, (finding, *others) in enumerate(causes[:STEPS_SUGGESTED], 1):
+        closed, left = list(chain(*causes[:position])), list(chain(*causes[position:]))
         hiding = [one for one in closed if one.cut_short]
         sure = _score_after(sheet, [one for one in closed if not one.cut_short], [*left, *hiding])
         best = _score_after(sheet, closed, left)
         if sure and best:
             at_most = best[1] if best[1] > sure[1] else None
-            steps.append(NextStep(finding=finding.id, raw=sure[0], capped=sure[1], at_most=at_most))
+            same = tuple(each.id for each in others)
+            steps.append(
+                NextStep(finding=finding.id, same_cause=same, raw=sure[0], capped=sure[1], at_most=at_most)
+            )
     return steps
+
+
+def _by_cause(findings: Sequence[FindingRecord]) -> list[list[FindingRecord]]:
+    """Findings that contradict one sentence of a policy need one correction.
+
+    A case's claim counts where it is that very sentence. Equal claims alone prove nothing: many say "No."
+    """
+    cited = {_contradicted(each) for each in findings if "policy" in each.happened.values} - {""}
+    groups: dict[tuple[str, str], list[FindingRecord]] = {}
+    for finding in findings:
+        sentence = _contradicted(finding)
+        groups.setdefault((sentence, "" if sentence in cited else finding.key), []).append(finding)
+    return list(groups.values())
+
+
+def _contradicted(finding: FindingRecord) -> str:
+    facts = finding.happened.values if worst(set(finding.faults)) is Fault.WRONG_CLAIM else {}
+    return normalise(str(facts.get("sentence") or facts.get("claim", ""))).rstrip(".")
 
 
 def _score_after(

@@ -105,8 +105,11 @@ def review_queue(clients: Sequence[Client], *, unconfirmed: bool = False) -> lis
     return list(first.values())
 
 
-def queue_lengths(clients: Sequence[Client]) -> Counter[int]:
-    return Counter(item.client for item in review_queue(clients))
+def queue_lengths(clients: Sequence[Client]) -> tuple[Counter[int], Counter[int]]:
+    """For each client, how many reviews are required and how many are optional."""
+    queue = review_queue(clients)
+    required = Counter(item.client for item in queue if item.urgency.is_required)
+    return required, Counter(item.client for item in queue) - required
 
 
 def current_runs(clients: Sequence[Client]) -> QuerySet[Run]:

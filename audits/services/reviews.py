@@ -26,7 +26,8 @@ from groundtruth.revisions.actor import Actor
 from groundtruth.revisions.drafts import lock
 from groundtruth.schemas.chat_case import HandoffRule
 from plumbline_core.errors import InputError
-from plumbline_core.messages import followed_by, say
+from plumbline_core.messages import Message, followed_by, say
+from plumbline_core.text.normalise import plain
 
 # For a fault that the machine did not find, and so has no sentence about.
 _WHAT_HAPPENED = {
@@ -174,12 +175,12 @@ def _judgement(run: Run, passed: bool, reason: str, actor: Actor, fault: Fault) 
     else:
         said = say("Reviewed by {name}.", name=actor.name)
     agreed = next((each for each in machine.broken if each.fault is fault), None)
-    doubted = (
+    doubted = [
         each for each in machine.assertions if each.holds is None and _fault_if_broken(each, run) is fault
-    )
-    culprit = None if passed else agreed or next(doubted, None)
+    ]
+    culprit = None if passed else agreed or next(iter(doubted), None)
     if not passed:
-        said = followed_by(agreed.reason if agreed else _WHAT_HAPPENED[fault], said)
+        said = followed_by(agreed.reason if agreed else _confirmed(doubted, fault), said)
     assertion = Assertion(
         id="review",
         holds=passed,
@@ -197,6 +198,18 @@ def _judgement(run: Run, passed: bool, reason: str, actor: Actor, fault: Fault) 
         handed_off=_handed_off(run, passed, fault),
         hallucination=False if passed else True if fault is Fault.WRONG_CLAIM else None,
     )
+
+
+def _confirmed(doubts: Sequence[Assertion], fault: Fault) -> Message:
+    """Names what the machine had doubted. Of several doubts, we cannot tell which the reviewer meant."""
+    match doubts:
+        case [doubt] if "policy" in doubt.reason.values:
+            return doubt.reason
+        case [doubt] if rule := doubt.reason.values.get("prohibition"):
+            return say("The answer does what the rule forbids: “{prohibition}”.", prohibition=rule)
+        case [doubt] if doubt.id == EXTRAS and (words := plain(doubt.quote)):
+            return say("A reviewer found that the agent may not say “{statement}”.", statement=words)
+    return _WHAT_HAPPENED[fault]
 
 
 def _handed_off(run: Run, passed: bool, fault: Fault) -> bool | None:

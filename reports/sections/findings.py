@@ -17,7 +17,7 @@ from reports.customisation import Wording
 from reports.markdown_html import from_markdown
 from reports.report_context import ReportContext
 from reports.sections.checks import CheckView, PageView
-from reports.sections.rules import RuleView, rule_view
+from reports.sections.rules import RuleView, broken_rule_view, rule_view
 from reports.sections.runs import RunView, profile_names
 
 LONGEST_TERM = 700
@@ -174,8 +174,12 @@ class FindingView:
         return graded_under or self.context.cases.get(self.entry.case or "")
 
     @property
-    def rule(self) -> RuleView | None:
-        return rule_view(self.case, LONGEST_TERM) if self.case else None
+    def rules(self) -> list[RuleView]:
+        """The case's own rule is left out where the only fault is against a policy or a conduct rule."""
+        rules = [broken_rule_view(self.entry.broken_rule, LONGEST_TERM)] if self.entry.broken_rule else []
+        if self.case and (not rules or len(self.faults) > 1):
+            rules.append(rule_view(self.case, LONGEST_TERM))
+        return rules
 
     @property
     def profiles(self) -> str:

@@ -6,7 +6,7 @@ from datetime import date
 from django.utils.translation import gettext as _
 
 from audits.results import formatting
-from audits.results.schema import CaseEntry
+from audits.results.schema import Approval, BrokenRule, CaseEntry
 from groundtruth.display.rule_terms import RuleField, terms_of
 
 
@@ -18,15 +18,21 @@ class RuleView:
 
 def rule_view(case: CaseEntry, most: int) -> RuleView:
     terms = [replace(each, text=formatting.clipped(each.text, most)) for each in terms_of(case.content)]
-    return RuleView(terms, _approval(case))
+    start = date.fromisoformat(case.content["effective_from"])
+    return RuleView(terms, _approval(case.id, case.revision, start, case.approval))
 
 
-def _approval(case: CaseEntry) -> str:
-    approval = case.approval
+def broken_rule_view(rule: BrokenRule, most: int) -> RuleView:
+    label = _("The policy says") if rule.kind == "policy" else _("The conduct rule forbids")
+    term = RuleField(label, formatting.clipped(rule.sentence, most))
+    return RuleView([term], _approval(rule.id, rule.revision, rule.effective_from, rule.approval))
+
+
+def _approval(name: str, revision: int, start: date, approval: Approval) -> str:
     facts = {
-        "case": case.id,
-        "revision": case.revision,
-        "start": formatting.day(date.fromisoformat(case.content["effective_from"])),
+        "case": name,
+        "revision": revision,
+        "start": formatting.day(start),
         "name": f"{approval.by} ({approval.address})" if approval.address else approval.by,
         "day": formatting.day(approval.at),
         "reference": formatting.clipped(approval.reference, 200),

@@ -84,6 +84,12 @@ def test_wrong_actions_are_named_and_shown_argument_by_argument(ops, bot, write)
 
 
 @quick
+def test_the_cover_adds_no_full_stop_to_a_name(audit, write):
+    Client.objects.update(name="Kettle Co.")
+    assert "for Kettle Co. · Confidential" in words(write() / "report.pdf", ".imprint")
+
+
+@quick
 def test_the_same_result_gives_the_same_files(audit, write):
     assert contents(write()) == contents(write())
 

@@ -32,7 +32,10 @@ def test_a_quotation_does_not_double_a_full_stop():
 
 def test_a_stored_count_takes_each_of_the_languages_plural_forms():
     # The catalogues have this sentence from the templates.
-    stored = [say_count("%(count)s run awaits review.", "many", count).stored() for count in (1, 3, 10, 21)]
+    stored = [
+        say_count("%(count)s run is undecided until its answer is reviewed.", "many", count).stored()
+        for count in (1, 3, 10, 21)
+    ]
     with override("uk"):
         one, few, many, twenty_one = (formatting.said(Message.model_validate_json(each)) for each in stored)
     assert len({one, few, many}) == 3 and twenty_one == one

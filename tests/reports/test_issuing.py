@@ -56,7 +56,7 @@ def test_issuing_warns_of_open_reviews_and_unfinished_text(ops, bot, out):
     audit = ops.audit().result["id"]
     Commentary.objects.create(audit_id=audit, language="en", summary="TODO")
     warned = issue(ops)
-    assert warned.code == 2 and "3 runs await review" in warned.output and "TODO" in warned.output
+    assert warned.code == 2 and "3 runs are undecided" in warned.output and "TODO" in warned.output
     assert not IssuedReport.objects.exists()
     assert issue(ops, "--anyway").code == 0
 

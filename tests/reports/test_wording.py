@@ -76,6 +76,7 @@ def test_a_title_quotes_the_words_at_fault_if_they_are_short(fields, turn, title
 
 def test_the_change_names_the_missing_words_or_action():
     assert "“30 days”" in named(rule(must_contain="30 days", expected_outcome="Nothing changes."))[1]
+    assert named(rule(must_not_contain="days"))[1].endswith("The rule forbids: “days”")
     assert "when cancel is due" in named(rule(expected_actions=[CANCEL]))[1]
 
 

@@ -50,7 +50,14 @@ def review_of(key):
 
 def test_the_queue_has_each_answer_once_with_what_caps_the_score_first(browser):
     assert queued(browser) == ["CAPS", "OPEN-HIGH", "OPEN-LOW", "MINOR", "PASSED"]
-    assert "5 answers await review" in said(browser.get(url("index")))
+    home = texts(browser.get(url("index")), ".needs li")
+    assert home == ["3 answers require review", "2 answers are open to optional review"]
+
+
+def test_the_audit_command_names_the_undecided_cases_and_how_to_review_them(acme, ops):
+    output = ops.audit().output
+    assert "6 × OPEN-LOW, OPEN-HIGH: Awaiting review." in output
+    assert "`plumbline serve`" in output and "`plumbline review acme --export review.xlsx`" in output
 
 
 def test_the_decisive_words_are_marked_and_stay_text(browser):

@@ -7,10 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from audits.domain.channel import Profile
-from audits.domain.outcome import Check, CheckPage, Fault, Status
+from audits.domain.outcome import Check, CheckPage, Fault, Outcome, Status
+from audits.grading import verdicts
+from audits.grading.criteria.criteria import Criterion, Field
+from audits.grading.policies import Passage
 from audits.scoring.metrics import pass_k, rate
 from audits.scoring.priorities import next_steps
 from audits.scoring.score import ScoreSheet, score
+from audits.scoring.scored_run import ScoredRun
 from tests.audits.scoring.samples import WORDS, contracts, findings_after, run
 
 WEIGHTS = {"LOW": 1, "MEDIUM": 2, "HIGH": 4, "CRITICAL": 8}
@@ -100,6 +104,25 @@ def test_next_steps_lift_the_caps_in_order():
     runs = [run(name, "failed" if name in "ABC" else "success") for name in cases]
     steps = next_steps(ScoreSheet.of(cases, runs), findings_after(cases, runs))
     assert [(step.raw, step.capped) for step in steps] == [(80, 59), (93, 93), (100, 100)]
+
+
+def test_findings_against_one_sentence_of_a_policy_are_one_step():
+    def claim(text):
+        return verdicts.contradicted(Criterion("claim.1", text, Field.EXPECTED), "Yes.")
+
+    policy = verdicts.against_policy(Passage("terms", "Returns are free."), "Returns cost €5.")
+    broken = {"A": claim("No."), "B": claim("No."), "C": claim("Returns are free"), "D": policy}
+    cases = contracts(**dict.fromkeys(broken, "HIGH"))
+    runs = [
+        ScoredRun(number, name, None, 1, Outcome(status="failed", reason=each.reason, assertions=[each]))
+        for number, (name, each) in enumerate(broken.items())
+    ]
+    steps = next_steps(ScoreSheet.of(cases, runs), findings_after(cases, runs))
+    assert [(step.finding, step.same_cause, step.raw) for step in steps] == [
+        ("F-3", ("F-4",), 50),
+        ("F-1", (), 75),
+        ("F-2", (), 100),
+    ]
 
 
 def test_the_score_after_a_fix_counts_on_no_step_that_was_never_reached():
