@@ -25,6 +25,8 @@ GRAVEST_FIRST = (Severity.CRITICAL, Severity.HIGH, Severity.MEDIUM, Severity.LOW
 _BY_MODEL = ~Q(judge__in=[DETERMINISTIC, PERSON, ""])
 # Only an answer reaches a judge or a reviewer: an outage ends as a deterministic "inconclusive".
 _ANSWERED = ~Q(judge=DETERMINISTIC, status=Status.INCONCLUSIVE, needs_review=False)
+# An outcome's JSON has this key only if it has such statements, so the others need no parsing.
+_UNCONFIRMED = '"unconfirmed"'
 
 
 class Urgency(IntEnum):
@@ -88,15 +90,16 @@ def review_queue(clients: Sequence[Client], *, unconfirmed: bool = False) -> lis
     ]
     awaited = [Run.objects.filter(needs_review=True, pk__in=batch) for batch in batches(_awaited(everything))]
     items = [
-        item._replace(statement=text)
+        item._replace(statement=text) if text else item
         for rows in (waiting, *cited, *awaited)
         for item, outcome in _items(rows, capping)
         for text in (item.urgency is Urgency.UNDECIDED and _only_statements(outcome)) or [""]
     ]
     if unconfirmed:
+        stating = Q(machine_json__contains=_UNCONFIRMED) | Q(amended_json__contains=_UNCONFIRMED)
         items += [
             item._replace(urgency=Urgency.UNCONFIRMED, statement=each.text)
-            for item, outcome in _items(current.exclude(judge=DETERMINISTIC), capping)
+            for item, outcome in _items(current.filter(stating).exclude(judge=DETERMINISTIC), capping)
             for each in Outcome.model_validate_json(outcome).unconfirmed
         ]
     first: dict[tuple[int, str], QueueItem] = {}
@@ -164,6 +167,8 @@ def _items(rows: QuerySet[Run], capping: set[int]) -> Iterator[tuple[QueueItem, 
 
 def _only_statements(outcome_json: str) -> list[str]:
     """The statements that keep a run undecided, if nothing else does."""
+    if _UNCONFIRMED not in outcome_json:
+        return []
     outcome = Outcome.model_validate_json(outcome_json)
     by_quote: dict[str, ExtraStatement] = {each.quote: each for each in outcome.unconfirmed}
     doubts = [each for each in outcome.assertions if each.holds is None]
