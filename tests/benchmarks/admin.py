@@ -165,9 +165,10 @@ def main():
 
 
 def report(figures, small):
-    print(f"{'':58}{'ms':>6}{'CPU':>6}{'queries':>9}{'with 2 clients':>16}")
+    print(f"{'':58}{'ms':>6}{'CPU':>6}{'queries':>9}  with 2 clients: ms, queries")
     for (who, page), (wall, cpu, queries) in sorted(figures.items(), key=lambda item: -item[1][0]):
-        print(f"{who:10}{page:48}{wall:6.0f}{cpu:6.0f}{queries:9}{small.get((who, page), '-')[-1]:>16}")
+        before = "{0:20.0f}{2:9}".format(*small[who, page]) if (who, page) in small else ""
+        print(f"{who:10}{page:48}{wall:6.0f}{cpu:6.0f}{queries:9}{before}")
     slow = sum(wall >= LIMIT_MS for wall, _, _ in figures.values())
     print(f"{slow} of {len(figures)} pages took {LIMIT_MS} ms or more")
 
