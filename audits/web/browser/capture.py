@@ -40,6 +40,7 @@ class PageSnapshot:
     title: str = ""
     language: str = ""
     text: str = ""
+    is_parsed: bool = True
     asks_password: bool = False
     captcha: bool = False
     sightings: dict[str, str] = field(default_factory=dict)
@@ -119,6 +120,7 @@ class PageCapture:
             title=main["title"],
             language=main["language"],
             text=text,
+            is_parsed=main["is_parsed"],
             scrolled=main["scrolled"],
             view=Box(*main["view"]),
             asks_password=main["asks_password"],

@@ -229,7 +229,9 @@ class Tab:
         document = self.traffic.document
         for tries_left in reversed(range(CAPTURE_TRIES)):
             try:
-                if state := await self.watched(self._captured_in_place()):
+                state = await self.watched(self._captured_in_place())
+                # A page that arrived only just now may be half read. One that a script writes stays so.
+                if state and (state.is_parsed or not tries_left or self.gate.stopped.is_set()):
                     return state
             except Error:
                 is_unreadable = not tries_left and self.traffic.document is document

@@ -19,6 +19,7 @@
   const text = document.body?.checkVisibility() ? sight.textOf(document.body).trim() : "";
   return {
     title: document.title,
+    is_parsed: document.readyState !== "loading",
     language: document.documentElement.lang ?? "",
     scrolled: [scrollX, scrollY],
     view: [visualViewport.offsetLeft, visualViewport.offsetTop, visualViewport.width, visualViewport.height],
