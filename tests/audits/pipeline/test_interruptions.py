@@ -69,7 +69,8 @@ def test_random_kills_lose_no_finished_run_and_repeat_no_action(outside, bot):
     for run in done.result["runs"]:
         assert run["observation"] if run["status"] == "success" else run["case"] in acting
     assert max(map(bot.asked, acting)) == 1
-    files = [file for file in (outside.folder / "home/files/evidence").rglob("*") if file.is_file()]
+    # A kill in mid-write leaves a hidden draft, which nothing refers to.
+    files = [file for file in (outside.folder / "home/files/evidence").rglob("[!.]*") if file.is_file()]
     assert files and all(hashlib.sha256(file.read_bytes()).hexdigest() == file.name for file in files)
     assert query(outside, "SELECT count(*) FROM audits_audit") == [(1,)]
 
