@@ -1,8 +1,11 @@
 """Finding a chat on a page, through the command and the admin's form."""
 
+from contextlib import AsyncExitStack
+
 import pytest
 import yaml
 
+from audits.chat.connectors.widget.browser import start_browser
 from audits.chat.connectors.widget.discovery import exchange, opening
 from audits.models import Target
 from audits.services import widget_discovery
@@ -88,3 +91,38 @@ def test_the_form_says_that_a_page_has_no_chat_and_saves_only_what_is_confirmed(
     }
     browser.post(address, fields | found | {"save": ""})
     assert Target.objects.get().spec.busy == ".thinking"
+
+
+OVER = "<div style='position: fixed; top: 0'>"
+PRESSED = {
+    "<div>By continuing you consent to the terms. <button>Accept offer</button></div>": [],
+    f"{OVER}By continuing you consent to the terms. <button>Accept offer</button></div>": [],
+    f"<p>Cookie policy</p>{OVER}A special price. <button>Accept</button></div>": [],
+    "<div>A box of cookies every month. <button>Accept</button></div>": [],
+    f"{OVER}We use cookies. <button>Accept and pay</button></div>": [],
+    f"{OVER}We use cookies. <button>Reject and subscribe</button></div>": [],
+    f"{OVER}Ми використовуємо кукі. <button>Прийняти та оплатити</button></div>": [],
+    f"{OVER}We use cookies. <button>OK</button></div>": ["OK"],
+    f"{OVER}We use cookies. <button>Accept all</button></div>": ["Accept all"],
+    "<dialog open>Käytämme evästeitä. <button>Hyväksy</button></dialog>": ["Hyväksy"],
+    f"{OVER}<button>Start subscription</button></div>": [],
+    f"{OVER}<button>Start</button></div>": [],
+    "<div class=chat><button>Start free trial</button></div>": [],
+    "<div class=chat><button>Start</button></div>": ["Start"],
+    f"{OVER}<button>Start a conversation</button></div>": ["Start a conversation"],
+}
+
+
+async def test_only_a_cookie_notice_is_answered_and_only_a_chat_is_started():
+    listen = "<script>onclick = ({target}) => pressed.push(target.innerText); pressed = []</script>"
+    pressed = {}
+    async with AsyncExitStack() as resources:
+        browser, _ = await start_browser(resources)
+        page = await browser.new_page()
+        for html in PRESSED:
+            await page.set_content(html + listen)
+            visit = opening.Opening(page, accepts_cookies=True)
+            await visit._answer_banner()
+            await visit._press("starters", set())
+            pressed[html] = await page.evaluate("pressed")
+    assert pressed == PRESSED

@@ -1,17 +1,20 @@
 // The controls that may open a chat, take its message and send it. Each list has the likeliest first.
 const namesChat = words(`
-  chat webchat livechat bot$ messenger messaging conversation assistant keskustel avustaja чат помічник асистент`);
+  chat webchat livechat bot$ messenger messaging conversation assistant keskustel avustaja konversation
+  чат розмов помічник асистент`);
 const invitesWords = words(`
   messag ask$ question type$ write reply prompt compos viesti kysy kirjoita meddeland fråga skriv повідомлен запита напиш введіть`);
 const offersHelp = words("launcher help support ask$ apua tuki kysy asiakaspalvelu hjälp fråga kundtjänst допомог підтримк");
-const begins = words("start begin new_conv new_chat send_us ask$ chat_with chat_now aloita uusi_kesk starta ny_chatt почати розпочати");
+const opensConversation = words("new_conv new_chat send_us ask$ chat_with chat_now uusi_kesk ny_chatt");
+const begins = words("start begin aloita почати розпочати");
+const onlyBegins = (name) => /^(get started|starta?|begin|aloita|(роз)?почати)$/.test(spaced(name).trim());
 const sends = words("send submit lähetä skicka надісл відправ");
 const searches = words("search haku hae$ sök пошук q$");
 const doesSomethingElse = words(`
   cart basket bag$ checkout wishlist buy$ order$ scroll to_top whatsapp accessib cookie consent close minimi dismiss
   attach upload file emoji mic$ microphone voice record reset clear`);
 const isTeaser = words("tooltip teaser popup greeting badge");
-const namesCookies = words("cookie consent eväste kakor кукі");
+const namesCookies = words("cookie eväste kakor кукі");
 const declines = words("reject decline deny refuse necessary essential hylkää kiellä välttämättöm avvisa neka nödvändig відхил необхідн");
 const accepts = words("accept allow agree ok$ got_it hyväksy salli godkänn tillåt acceptera прийня дозвол погодж");
 
@@ -88,14 +91,24 @@ const launchers = (frame) => {
 
 // Some chats open on a welcome screen, with a button such as "New conversation".
 const starters = (frame) => {
-  const score = (button) =>
-    begins(nameOf(button)) && !button.form && (frame.floating || isFloating(button) || namesChat(outerHints(button)));
-  return offered(buttonsIn(document), score, begins, namedSelectorsOf);
+  const score = (button) => {
+    const name = nameOf(button);
+    const isInChat = namesChat(`${outerHints(button)} ${frame.hints}`);
+    // "Start" may also begin a subscription, so its own words or its place must say that it begins a chat.
+    if (button.form || onlyBegins(name)) return !button.form && isInChat;
+    const isAboutChat = opensConversation(name) || (begins(name) && namesChat(name));
+    return isAboutChat && (isInChat || frame.floating || isFloating(button));
+  };
+  return offered(buttonsIn(document), score, (text) => begins(text) || opensConversation(text), namedSelectorsOf);
 };
 
-const consents = () => {
-  const isInBanner = (button) =>
-    lineage(button).slice(0, 6).some((one) => one.textContent.length < 3000 && !one.querySelector("main, nav") && namesCookies(`${hintsOf(one)} ${one.innerText}`));
+// Offers and terms are accepted too, so only a notice that lies over the page and names cookies is answered.
+const consents = (frame) => {
+  const liesOverPage = (element) =>
+    frame.floating || isFloating(element) || lineage(element).some((one) => one.matches("dialog, [role=dialog], [role=alertdialog]"));
+  const isNotice = (one) =>
+    liesOverPage(one) && one.textContent.length < 3000 && !one.querySelector("main, nav") && namesCookies(`${hintsOf(one)} ${one.innerText}`);
+  const isInBanner = (button) => lineage(button).slice(0, 6).some(isNotice);
   const score = (button) => {
     const name = nameOf(button);
     return name.length < 50 && (declines(name) ? 2 : Number(accepts(name))) * isInBanner(button);

@@ -35,6 +35,13 @@ class Control:
         return self.frame.locator(self.selector)
 
     @property
+    def commits(self) -> bool:
+        """A later verb counts too, as in "Accept and subscribe". A plain "OK" does not."""
+        words = self.name.split()
+        endings = {meaning_of(" ".join(words[start:])) for start in range(1, len(words))}
+        return meaning_of(self.name) == "commit" or bool(endings & {"commit", "vague"})
+
+    @property
     def is_safe_to_press(self) -> bool:
         """Its name speaks neither of ordering or cancelling, nor of the basket or a search."""
         return meaning_of(self.name) in ("other", "unknown")

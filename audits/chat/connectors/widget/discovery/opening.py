@@ -46,7 +46,7 @@ class Opening:
         if "consent" not in self.keys:
             buttons = await find(self._page, "consents")
             for button in buttons[::-1] if self._accepts_cookies else buttons:
-                if await _pressed(button):
+                if not button.commits and await _pressed(button):
                     self.keys["consent"] = button.selector
                     return
 
