@@ -13,7 +13,9 @@ from audits.domain.conversation import Conversation
 from audits.services.client_file import parse_target
 from audits.services.new_targets import send_test_message
 from plumbline_core.errors import InputError
+from plumbline_core.messages import say
 from plumbline_core.narrowing import as_type
+from plumbline_core.secrets.environment import PLACEHOLDER
 
 # A spec needs these two, and the search ignores them.
 UNKNOWN_SELECTORS = {"input": "input", "messages": "p"}
@@ -36,5 +38,8 @@ def propose_widget(entry: dict[str, Any], message: str, language: str, today: da
         found = asyncio.run(find_widget(spec, message, language))
     except Outage as outage:
         raise InputError(outage.reason.render(translation)) from None
+    # The page wrote these selectors, and the trial would fill a placeholder in with the secret itself.
+    if any(map(PLACEHOLDER.search, found.selectors.values())):
+        raise InputError(say("The page's text names one of Plumbline's secrets.").render(translation))
     trial = send_test_message(spec.model_copy(update=found.selectors), message, language, today)
     return WidgetProposal(found.selectors, found.screenshot, trial)

@@ -126,3 +126,14 @@ async def test_only_a_cookie_notice_is_answered_and_only_a_chat_is_started():
             await visit._press("starters", set())
             pressed[html] = await page.evaluate("pressed")
     assert pressed == PRESSED
+
+
+def test_a_found_selector_that_names_a_secret_is_refused(ops, site):  # noqa: F811
+    banner = BANNER.replace("Reject all", "Reject ${PLUMBLINE_SECRET_BOT}")
+    site.pages["/"] = f"{CHAT}<script>$('.wide').click(); document.title = 'Chat'</script>{banner}"
+    out = ops.folder / "chat.yaml"
+
+    done = ops.run("discover", site.url, "--widget", "--authorized-by", "Acme Oy", "--out", out)
+
+    assert done.code == 2 and "names one of Plumbline's secrets" in done.output
+    assert not out.exists()
