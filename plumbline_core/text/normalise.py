@@ -38,8 +38,9 @@ _STRUCK_OUT = regex.compile(
 )
 _RAISED = "[⁰¹²³⁴-⁹]"
 # Shops raise the cents of a price, as in €49⁹⁰.
+BEFORE_CENTS = r"(?<=\d)(?<![.,:]\d\d?)[.,]?"
 _RAISED_CENTS = regex.compile(
-    rf"(?<=\d)(?<![.,:]\d\d?)[.,]?(?:({_RAISED}{{2}})(?!{_RAISED})"
+    rf"{BEFORE_CENTS}(?:({_RAISED}{{2}})(?!{_RAISED})"
     r"|<sup(?:\s[^<>]{0,200})?>[.,]?(\d\d)</sup>)"
 )
 _POWER = r"(?<=(?<!\p{L})(?:[kcdm]?m|[ксдм]?м|ft|in|yd|mi))(?:[²³]|<sup>[23]</sup>)"
@@ -88,12 +89,13 @@ def shown(text: str) -> str:
         return text
     for find in (_struck_out, _footnotes):
         text = edited(text, find(text))
-    return _RAISED_CENTS.sub(_lowered, text)
+    return _RAISED_CENTS.sub(as_decimals, text)
 
 
-def _lowered(cents: regex.Match[str]) -> str:
+def as_decimals(cents: regex.Match[str]) -> str:
+    """The match begins with `BEFORE_CENTS`, and the last group that it matched holds the two digits."""
     groups_with_dots = cents.string[max(cents.start() - 4, 0)] == "."
-    return ("," if groups_with_dots else ".") + unicodedata.normalize("NFKC", cents[1] or cents[2])
+    return ("," if groups_with_dots else ".") + unicodedata.normalize("NFKC", cents[cents.lastindex or 0])
 
 
 def edited(text: str, edits: list[Edit]) -> str:

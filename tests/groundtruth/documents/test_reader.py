@@ -55,9 +55,25 @@ def test_a_pdf_in_two_columns_is_read_a_column_at_a_time():
 
 @pytest.mark.parametrize("save", [as_pdf, str.encode])
 def test_a_raised_digit_does_not_join_the_figure_before_it(save):
-    html = "<html><meta charset=utf-8><p>5<sup>1</sup> €, 4<sup>90</sup> €, 14<sup>12</sup> days, "
+    html = "<html><meta charset=utf-8><p>5<sup>1</sup> €, 4<sup>90</sup> €, 14<sup>2</sup> days, "
     html += "2 m<sup>2</sup>, the 1<sup>st</sup>, <sup>1</sup>/2 and <small>30</small> kg"
     assert read_document(save(html), "terms") == "5 €, 4.90 €, 14 days, 2 m², the 1st, 1/2 and 30 kg"
+
+
+@pytest.mark.parametrize("save", [as_pdf, str.encode])
+def test_two_raised_digits_after_a_whole_number_are_its_decimals(save):
+    prices = {
+        "€ 49<sup>90</sup>": "€ 49.90",
+        "$1,299<sup>99</sup>": "$1,299.99",
+        "1.299<sup>99</sup> €": "1.299,99 €",
+        "<sup>$</sup>49<sup>99</sup>": "$49.99",
+        "49<sup>90</sup> EUR": "49.90 EUR",
+        "49,<sup>90</sup> €": "49.90 €",
+        "9<sup>30</sup>": "9.30",
+        "4.90<sup>12</sup> €": "4.90 €",
+    }
+    html = "<html><meta charset=utf-8><p>Pay " + " or ".join(prices)
+    assert read_document(save(html), "terms").split() == f"Pay {' or '.join(prices.values())}".split()
 
 
 @pytest.mark.parametrize("mark", ["strike", "dstrike", "vanish"])
