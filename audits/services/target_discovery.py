@@ -9,6 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from audits.models import Discovery, Target
+from audits.pipeline import target_lock
 from audits.services.readiness import obstacles
 from audits.task_queue import enqueue
 from audits.web.discovery.drafts import TASKS, Task
@@ -63,10 +64,13 @@ def _draft_scenarios(target: Target, actor: Actor) -> list[Message]:
     from audits.web.discovery.crawl import read_site
     from audits.web.discovery.selection import selections
 
+    target_lock.wait_for(target)
+    target.refresh_from_db()  # Its settings may have changed during the wait.
     if problems := obstacles(target):
         raise InputError(*problems)
     # Nobody has read these drafts yet, so even a sandbox gets only the writes that they list.
-    spec = as_type(WebsiteSpec, target.spec).model_copy(update={"environment": "production"})
+    # The reset hook is left out, since it would wipe the basket of an audit that starts meanwhile.
+    spec = as_type(WebsiteSpec, target.spec).model_copy(update={"environment": "production", "reset": None})
     owner = spec.authorization.by if spec.authorization else ""
     common = {"target": target.slug, "source_owner": owner, "effective_from": target.client.today()}
     tasks = _tasks_without_scenario(target)

@@ -1,6 +1,10 @@
+from types import SimpleNamespace
+
 import pytest
 
+from audits.domain.options import Options
 from audits.models import Discovery, Target
+from audits.pipeline import lease, plan, target_lock
 from audits.services.readiness import obstacles
 from audits.tasks import discover_scenarios
 from groundtruth.models import Client, Revision, Role
@@ -8,6 +12,7 @@ from groundtruth.revisions.actor import Actor
 from tests.audits.admin.pages import select, url
 from tests.audits.admin.users import member, operator
 from tests.audits.web.conftest import site  # noqa: F401
+from tests.audits.web.support import client_file, scenario
 from tests.support import case
 
 
@@ -115,3 +120,35 @@ def test_a_website_gets_draft_scenarios_once(as_user, site):  # noqa: F811
     assert "RETURNS" not in discover()
     draft = Revision.objects.get()
     assert draft.is_pending and (draft.contract.target, draft.contract.source_owner) == ("shop", "Acme Oy")
+
+
+RETURNS = "<p>You may return goods within 14 days."
+
+
+def drafted(target):
+    discover_scenarios.call(Discovery.objects.create(target=target, requested_by="Maija").pk)
+    return Revision.objects.get(case__key="RETURNS-1").contract
+
+
+def test_drafting_waits_for_a_running_audit_and_never_resets_the_sandbox(ops, site, monkeypatch):  # noqa: F811
+    busy = []
+
+    def home(request):
+        busy.append(not waited)
+        return "<a href=/returns>Returns</a>"
+
+    site.pages |= {"/": home, "/returns": RETURNS, "/reset": "Done"}
+    file = client_file(site.url, [scenario()], environment="sandbox", reset="/reset")
+    ops.must("load", ops.write("client.yaml", file))
+    ops.approve()
+    target, waited = Target.objects.get(), []
+    audit = plan.begin(target, Options()).audit
+    ending_the_audit = SimpleNamespace(sleep=lambda _: waited.append(lease.release(audit)))
+    monkeypatch.setattr(target_lock, "time", ending_the_audit)
+
+    with lease.as_worker() as worker:
+        target_lock.take(audit, worker)
+        assert drafted(target)
+
+    assert busy and not any(busy)
+    assert site.writes == []
