@@ -69,7 +69,7 @@ async def open_widget(spec: WidgetSpec, line: Line) -> Session:
             spec, line, page, WidgetTraffic(page, gate), await line.transport.shared("tally", _new_tally)
         )
         await line.persist(partial(load, page, spec.url, widget.traffic), harmless=True)
-        await widget.await_greeting(await widget.reach_input())
+        await widget.await_greeting(await widget.reach_input(opening=True))
     return widget.turn
 
 
@@ -127,7 +127,9 @@ class Widget:
                 return True
         return False
 
-    async def reach_input(self) -> Frame:
+    async def reach_input(self, *, opening: bool = False) -> Frame:
+        """`start` begins a new conversation, so a later turn may only bring the old one back."""
+        openers = (self.spec.start if opening else None, self.spec.launcher)
         again_at: dict[str, float] = {}
         while True:
             self._await(self.spec.input)
@@ -135,7 +137,7 @@ class Widget:
             found = await self._shown(self.spec.input)
             if found and (again_at or not await self._is_closed(found[1])):
                 return found[0]
-            for opener in filter(None, (self.spec.start, self.spec.launcher)):
+            for opener in filter(None, openers):
                 if time.monotonic() >= again_at.get(opener, 0) and await self._click(opener):
                     again_at[opener] = time.monotonic() + RELAUNCH_SECONDS
                     break

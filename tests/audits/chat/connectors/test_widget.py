@@ -187,6 +187,20 @@ async def test_changed_markup_is_an_outage_that_names_the_selector(serve, out_of
     assert ".gone. The widget's markup may have changed" in conversation.outage.text
 
 
+async def test_a_follow_up_is_never_sent_to_a_new_conversation(serve, out_of_time):
+    ends_after_one_answer = """<button onclick="box.hidden = false">New conversation</button>
+    <input id=box class=gone hidden><script>box.onkeydown = ({key}) => {
+      if (key != "Enter") return;
+      box.hidden = true;
+      document.body.insertAdjacentHTML("beforeend", "<p>Goodbye");
+    }</script>"""
+    url = await serve(site({"/": ends_after_one_answer}))
+    target = spec("widget", url=url, start="button", input=".gone", messages="p", quiet=0.2)
+    conversation = await run(target, TWO_TURNS)
+    assert ".gone" in conversation.outage.text
+    assert [turn.reply for turn in conversation.turns if turn.reply] == ["Goodbye"]
+
+
 async def test_a_box_that_never_answers_does_not_get_every_case(serve, out_of_time, monkeypatch):
     monkeypatch.setattr(page, "MAX_UNANSWERED", 1)
     url = await serve(site({"/": HOME_MADE}))
