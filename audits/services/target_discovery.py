@@ -78,7 +78,7 @@ def _draft_scenarios(target: Target, actor: Actor) -> list[Message]:
         return [say("It already has every scenario that can be drafted.")]
 
     async def try_drafts() -> list[tuple[Task, Scenario | Message]]:
-        site = await read_site(spec.url)
+        site = await read_site(spec.url, spec)
         return [(task, one.tried or one.why_not) async for task, one in selections(tasks, site, spec, common)]
 
     results = asyncio.run(try_drafts())

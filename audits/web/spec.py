@@ -104,5 +104,9 @@ class WebsiteSpec(TargetSpec):
             headers["Authorization"] = f"Basic {b64encode(pair.encode()).decode()}"
         return SiteAccess(self.url, headers)
 
+    def access_from_environment(self) -> SiteAccess:
+        """For work outside an audit, which needs none of the target's other secrets."""
+        return self.access(Secrets(self.model_dump_json(include={"basic_auth", "headers"})))
+
     def address(self, path: str) -> str:
         return urljoin(self.url, path)

@@ -15,6 +15,7 @@ from audits.gate.proxy.guard import RefusedError
 from audits.gate.session import Gate, GateSession
 from audits.web.discovery.page import Link, Page
 from audits.web.discovery.words import Topic, mentions
+from audits.web.spec import WebsiteSpec
 from groundtruth.schemas.platforms import PlatformName, recognise
 from plumbline_core.errors import InputError
 
@@ -30,6 +31,7 @@ class SitePages:
     product: Page | None
     returns: Page | None
     contact: Page | None
+    stated_platform: PlatformName | None = None  # The target's own word goes before the pages' signs.
 
     @property
     def home(self) -> Page:
@@ -37,18 +39,22 @@ class SitePages:
 
     @property
     def platform(self) -> PlatformName | None:
-        return next(filter(None, (recognise(page.html) for page in self.read)), None)
+        return self.stated_platform or next(filter(None, (recognise(page.html) for page in self.read)), None)
 
 
-async def read_site(url: str) -> SitePages:
+async def read_site(url: str, target: WebsiteSpec | None = None) -> SitePages:
+    """A stored `target` gives its credentials, certificate authority, rate limit and platform."""
+    pace = pace_for(url, target.rate_limit if target else None)
+    ca_file = target.ca_file if target else None
+    access = target.access_from_environment() if target else None
     policy = GatePolicy(hosts=with_www_twin(url))
-    async with Gate() as gate, gate.session(policy, pace=pace_for(url, None)) as session:
+    async with Gate() as gate, gate.session(policy, pace=pace, ca_file=ca_file, access=access) as session:
         crawl = Crawl(session, await _first_page(session, url))
         product = await crawl.product()
         returns = await crawl.page_about("returns", lambda page: page.returns_limit)
         returns = returns or await crawl.page_about("terms", lambda page: page.returns_limit)
         contact = await crawl.page_about("contact", lambda page: page.contact_form)
-    return SitePages(crawl.pages, product, returns, contact)
+    return SitePages(crawl.pages, product, returns, contact, target.platform if target else None)
 
 
 class Crawl:

@@ -23,7 +23,7 @@ from audits.web.recorder.steps import StepLog
 from audits.web.recorder.writes import Write, Writes
 from audits.web.spec import WebsiteSpec
 from plumbline_core.errors import InputError
-from plumbline_core.secrets.environment import PLACEHOLDER, Secrets
+from plumbline_core.secrets.environment import PLACEHOLDER
 
 POLL_SECONDS = 0.1
 ORDER = re.compile(r"(allow|stop) ([0-9]{1,6})")
@@ -49,7 +49,7 @@ async def record(
 ) -> Recording:
     policy = GatePolicy(hosts=site.hosts, environment=site.environment, stop_before=tuple(stop_before))
     policy = policy.with_recipe_of(site.platform)
-    access = site.access(Secrets(site.model_dump_json(include={"basic_auth", "headers"})))
+    access = site.access_from_environment()
     async with Gate() as gate, async_playwright() as playwright:
         browser = await start(playwright.chromium, gate.dead_end_url, visible=True)
         await self_test(gate, browser)

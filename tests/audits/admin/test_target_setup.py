@@ -12,7 +12,7 @@ from groundtruth.revisions.actor import Actor
 from tests.audits.admin.pages import select, url
 from tests.audits.admin.users import member, operator
 from tests.audits.web.conftest import site  # noqa: F401
-from tests.audits.web.support import client_file, scenario
+from tests.audits.web.support import client_file, page, scenario
 from tests.support import case
 
 
@@ -152,3 +152,20 @@ def test_drafting_waits_for_a_running_audit_and_never_resets_the_sandbox(ops, si
 
     assert busy and not any(busy)
     assert site.writes == []
+
+
+def test_drafting_reads_a_private_site_with_the_targets_settings(ops, site, monkeypatch):  # noqa: F811
+    def private(html):
+        def answer(request):
+            given = request.headers.get("Authorization"), request.headers.get("X-Stage")
+            return html if given == ("Basic cWE6b3Blbi1zZXNhbWU=", "blue") else page("Sign in", 401)
+
+        return answer
+
+    monkeypatch.setenv("PLUMBLINE_SECRET_STAGE", "open-sesame")
+    site.pages |= {"/": private("<a href=/returns>Returns</a>"), "/returns": private(RETURNS)}
+    login = {"username": "qa", "password": "${PLUMBLINE_SECRET_STAGE}"}
+    file = client_file(site.url, [], basic_auth=login, headers={"X-Stage": "blue"}, platform="woocommerce")
+    ops.must("load", ops.write("client.yaml", file))
+
+    assert drafted(Target.objects.get()).platform == "woocommerce"
