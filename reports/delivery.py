@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from django.conf import settings
-from django.db import connection
+from django.db import DatabaseError, connection
 
 from audits.domain.channel import Attachment
 from audits.domain.outcome import Check
@@ -80,8 +80,10 @@ def brand_if_set_up() -> Brand:
     """A scan needs no database and makes none, but it carries the firm's branding where there is one."""
     if connection.vendor == "sqlite" and not Path(connection.settings_dict["NAME"]).exists():
         return Brand()
-    is_set_up = Branding._meta.db_table in connection.introspection.table_names()
-    return Branding.current() if is_set_up else Brand()
+    try:
+        return Branding.current()
+    except DatabaseError:  # The database is down, damaged or not set up yet.
+        return Brand()
 
 
 def language_for(client: Client | None, asked: str | None) -> str:

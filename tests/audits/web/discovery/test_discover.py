@@ -8,6 +8,7 @@ import yaml
 from plumbline.demo.loopback import serving
 from plumbline.demo.shop import ORDERS, shop_app
 from reports.models import Branding
+from tests.support import OutsideOperator
 
 CONTACT = """<h1>Contact</h1><form method=post action=/contact onsubmit="event.preventDefault();
   fetch('/api/messages', {method: 'POST', body: new URLSearchParams(new FormData(this))})">
@@ -87,3 +88,15 @@ def test_a_scan_can_cover_the_discovered_pages_in_one_report_with_the_firms_bran
     covered = {page["url"] for check in checks for page in check["pages"]}
     assert covered >= {f"{url}/", f"{url}/products/kettle", f"{url}/returns"}
     assert "Lumo Audits" in (ops.folder / "scan/index.html").read_text()
+
+
+def test_a_scan_writes_its_report_when_the_database_cannot_be_used(tmp_path, site):
+    site.pages["/"] = "<h1>Shop</h1>"
+    operator = OutsideOperator(tmp_path)
+    operator.environment["DATABASE_URL"] = (
+        f"sqlite:///{operator.write('damaged.db', 'Not a database. ' * 99)}"
+    )
+
+    operator.must("scan", site.url, "--out", tmp_path / "scan")
+
+    assert site.url in (tmp_path / "scan/index.html").read_text()
