@@ -197,8 +197,8 @@ def _fonts() -> str:
 def _model(fetch: bool) -> str:
     if not (fetch or os.environ.get(FOLDER_VARIABLE) or model_folder().is_dir()):
         raise Caution("The first audit of a prose rule will download it. `doctor --fetch-model` does so now.")
-    from audits.grading.judges.embedded.comparison import compare_statement
-    from audits.grading.judges.model.query import Relation
+    from audits.grading.criteria.criteria import Field
+    from audits.grading.judges.model.query import Query, Relation
     from audits.grading.judges.model.reader import Reader
     from audits.grading.judges.model.runtime import OnnxNetwork
     from plumbline_core.text.language import language_of
@@ -206,10 +206,11 @@ def _model(fetch: bool) -> str:
     folder, english = converted_model(), language_of("en")
     assert english
     try:
-        found = compare_statement(
-            Reader(folder, OnnxNetwork(folder)), "Returns cost nothing.", ["Returns are free."], english
+        criteria = (("Returns are free.", Field.EXPECTED), ("Returns cost €5.", Field.EXPECTED))
+        reading = Reader(folder, OnnxNetwork(folder)).read(
+            Query("", ("Returns are free.",), criteria, english)
         )
-        if found.relation is not Relation.MET:
+        if reading.relation.argmax(1).tolist() != [Relation.MET, Relation.CONTRADICTED]:
             raise ValueError("it misreads a plain sentence")
     except Exception as error:
         raise InputError(

@@ -24,6 +24,10 @@ def test_a_sound_installation_passes_and_its_target_gets_no_request(ops, bot, qu
     assert not bot.requests
 
 
+def test_a_sound_model_is_not_called_damaged(ops):
+    assert "ok    model" in ops.must("doctor", "--fetch-model").output
+
+
 def test_each_fault_is_named_with_its_remedy(ops, bot, files, quick, monkeypatch):
     audited(ops, bot)
     next(files.glob("evidence/*/*/*")).unlink()
