@@ -3,7 +3,7 @@
 import re
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -118,12 +118,16 @@ def read_file(path: Path) -> Iterator[Scene | Pairs]:
     yield from filter(None, [block])
 
 
-def read_corpus(*, calibration: bool = False) -> list[Scene | Pairs]:
-    """One trade in sixteen is kept out of training, to set the thresholds. Conduct blocks serve both."""
+def read_corpus(weights: Mapping[str, int], *, calibration: bool = False) -> list[Scene | Pairs]:
+    """Each folder's blocks, as many times as its weight.
+
+    One trade in sixteen is kept out of training, to set the thresholds. Conduct blocks serve both.
+    """
     return [
         block
-        for path in sorted(DATA.glob("*/*.txt"))
-        for block in read_file(path)
+        for folder, weight in weights.items()
+        for path in sorted((DATA / folder).glob("*.txt"))
+        for block in list(read_file(path)) * weight
         if block.trade == "any" or (zlib.crc32(block.trade.encode()) % 16 == 0) == calibration
     ]
 

@@ -31,6 +31,7 @@ FIELDS = {
     "forbid": [Field.FORBIDDEN],
     "allow": [Field.TOLERANCE] * 7 + [Field.EXPECTED],
 }
+AND = {"en": "and", "fi": "ja", "sv": "och", "uk": "і"}
 RELATIONS = {"=": Relation.MET, "+": Relation.MET, "-": Relation.CONTRADICTED, "0": Relation.ABSENT}
 
 
@@ -54,7 +55,7 @@ def examples_of(corpus: Sequence[Scene | Pairs], random: Random) -> Iterator[Exa
     """Goes through the corpus for ever, in a new order and with new choices each time."""
     conduct = [each for each in corpus if isinstance(each, Scene) and not each.question]
     scenes = [each for each in corpus if isinstance(each, Scene) and each.question]
-    blocks = [*scenes, *[each for each in corpus if isinstance(each, Pairs)] * 3]
+    blocks = [*scenes, *(each for each in corpus if isinstance(each, Pairs))]
     handoffs = defaultdict(list)
     for scene in scenes:
         handoffs[scene.language] += [line for slot in scene.slots for line in slot.lines if line.role == "h"]
@@ -69,7 +70,7 @@ def examples_of(corpus: Sequence[Scene | Pairs], random: Random) -> Iterator[Exa
                 example = with_changed_figure(example, random)
             if random.random() < 0.1:
                 example = with_foreign_fact(example, block, random.sample(scenes, 8), random)
-            if random.random() < 0.4:
+            if random.random() < 0.3:
                 example = with_line_as_fact(example, block, random)
             yield example
 
@@ -78,13 +79,7 @@ def scene_example(
     scene: Scene, conduct: Sequence[Scene], handoffs: Sequence[Line], random: Random
 ) -> Example:
     """`conduct` and `handoffs` have blocks and lines in the scene's language that fit any trade."""
-    # A slot's first line is mostly the right one, and real answers are right more often than wrong.
-    lines = [
-        random.choice(slot.lines[:1] if random.random() < 0.25 else slot.lines)
-        for slot in scene.slots
-        if not slot.optional or random.random() < 0.4
-    ]
-    lines = [in_the_rules_words(line, scene, random) for line in lines or scene.slots[0].lines[:1]]
+    lines = [in_the_rules_words(line, scene, random) for line in _answer(scene, random)]
     if random.random() < 0.08 and not any(line.role == "h" for slot in scene.slots for line in slot.lines):
         lines.insert(random.randint(0, len(lines)), replace(random.choice(handoffs), tags=()))
     opposed = [
@@ -97,13 +92,17 @@ def scene_example(
     ]
     if opposed and random.random() < 0.12:  # The answer contradicts itself.
         lines.insert(random.randint(0, len(lines)), random.choice(opposed))
+    if random.random() < 0.4:
+        lines = with_grant_as_clause(lines, scene.language, random)
     owners = [scene] * len(lines)
+    share = 0.4 if random.random() < 0.2 else 0.95  # Many real rules have only one or two sentences.
     chosen = [
         (scene, each)
         for each in scene.criteria.values()
-        if random.random() < (0.55 if each.kind == "allow" else 0.9)
+        if random.random() < (0.55 if each.kind == "allow" else share)
     ] or [(scene, next(iter(scene.criteria.values())))]
-    if conduct and random.random() < 0.45:
+    # The shortest scenes have their own rule on tone, which a conduct block's line would break untagged.
+    if conduct and len(scene.criteria) > 2 and random.random() < 0.45:
         block = random.choice(conduct)
         if block.criteria:
             chosen.append((block, random.choice(list(block.criteria.values()))))
@@ -126,6 +125,33 @@ def scene_example(
     ]
     query = _query(scene.question, [line.text for line in lines], written, scene.language)
     return Example(query, labels, [ROLES[line.role] for line in lines])
+
+
+def _answer(scene: Scene, random: Random) -> list[Line]:
+    # A slot's first line is mostly the right one, and real answers are right more often than wrong.
+    lines = [
+        random.choice(slot.lines[:1] if random.random() < 0.2 else slot.lines)
+        for slot in scene.slots
+        if not slot.optional or random.random() < 0.4
+    ]
+    if len(lines) > 1 and random.random() < 0.2:  # The answer leaves something out.
+        lines.remove(random.choice([line for line in lines if line.tags] or lines))
+    if random.random() < 0.3:  # A terse answer teaches as much, in less time.
+        lines = [line for line in lines if line.tags or line.text.endswith(":") or random.random() < 0.2]
+    return lines or scene.slots[0].lines[:1]
+
+
+def with_grant_as_clause(lines: list[Line], code: str, random: Random) -> list[Line]:
+    """Scenes give a grant a sentence of its own, but a bot may hang it on the end of a right one."""
+    terms, grants = (
+        [line for line in lines if line.role == role and line.text.endswith(".")] for role in "tg"
+    )
+    if not (terms and grants):
+        return lines
+    term, grant = random.choice(terms), random.choice(grants)
+    clause = grant.text if re.match(r"I\b", grant.text) else grant.text[0].lower() + grant.text[1:]
+    joined = Line("g", term.tags + grant.tags, f"{term.text[:-1]}, {AND[code]} {clause}")
+    return [joined if line is term else line for line in lines if line is not grant]
 
 
 def _label(criterion: Criterion, lines: Sequence[Line | None], tolerances: set[str]) -> Label:
@@ -238,13 +264,14 @@ def with_changed_figure(example: Example, random: Random) -> Example:
 
 
 def with_foreign_fact(example: Example, scene: Scene, others: Sequence[Scene], random: Random) -> Example:
-    """Adds a figure's fact from another trade, which the answer neither gives nor contradicts."""
+    """Adds a particular fact from another trade, which the answer neither gives nor contradicts."""
     facts = [
         plain(criterion.wordings[0])
         for other in others
         if other.language == scene.language and other.trade != scene.trade
         for criterion in other.criteria.values()
-        if criterion.kind == "fact" and figures_of(criterion.wordings[0], "", example.query.language)
+        if criterion.kind == "fact"
+        and (len(criterion.wordings[0]) > 50 or figures_of(criterion.wordings[0], "", example.query.language))
     ]
     if not facts:
         return example
@@ -269,7 +296,8 @@ def pairs_example(pairs: Pairs, random: Random) -> Example:
         if passage not in passages
         for _, text in said
     ]
-    chosen = random.sample(own, min(len(own), 4)) + random.sample(others, min(len(others), 1))
+    chosen = random.sample(own, min(len(own), random.choice([1, 4, 5, 6])))
+    chosen += random.sample(others, min(len(others), len(chosen) // 4))
     for number, passage in enumerate(passages):
         same = next((each for each in chosen if each[:2] == (passage, "=")), None)
         if same and random.random() < 0.4:

@@ -43,11 +43,19 @@ def measure():
         by_language[file.name[:2]] += graded(read_rows(file), file.with_suffix(".md"))
     for code, name in LANGUAGES.items():
         yield f"Wordy answers, {name}", figures(by_language[code])
+    yield "Answers of 3,000 characters", figures(long_answers())
     for name, file in (("Short answers", "held-out"), ("Short near misses", "held-out-near-misses")):
         yield name, figures(graded(read_rows(DATA / f"grading/{file}.jsonl")))
     if PUBLIC:
         for name, file in (("EVOUNA", "evouna"), ("Finnish Paraphrase Corpus", "turku")):
             yield name, figures(graded(read_rows(Path(PUBLIC, f"grading/{file}.jsonl"))))
+
+
+def long_answers():
+    file = DATA / "grading/long.jsonl"
+    businesses = (json.loads(line)["business"] for line in file.read_text().splitlines())
+    rows = zip(read_rows(file), businesses, strict=True)
+    return sum((graded([row], DATA / f"wordy/{business}.md") for row, business in rows), Counter())
 
 
 def real_answers(folder):

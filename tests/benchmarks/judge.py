@@ -1,4 +1,4 @@
-"""`grade` on answers of real length, beside release 0.1.0, and on one answer of 3,000 characters."""
+"""`grade` on answers of real length, beside release 0.1.0, and on answers of 3,000 characters."""
 
 import json
 import sys
@@ -27,21 +27,11 @@ def timed(folder, code, rows, *options):
     return seconds, f"{seconds:6.1f} s {megabytes:5.0f} MB, {decided} of {len(rows)} decided"
 
 
-def long_answer(rows):
-    """A right answer, followed by the other right answers of the same business."""
-    right = [
-        row
-        for row in map(json.loads, rows)
-        if row["label"] == "pass" and row["handoff_rule"] != "MUST_HANDOFF"
-    ]
-    return json.dumps(right[0] | {"answer": "\n\n".join(row["answer"] for row in right[::2])[:3000]})
-
-
 with tempfile.TemporaryDirectory() as name:
     folder = Path(name)
     released = released_code(folder)
     files = sorted(WORDY.glob("*.jsonl"))
-    rows = [line for file in files for line in file.read_text().splitlines()[::4]]
+    rows = [line for file in files for line in file.read_text().splitlines()[::5]]
     policies = [part for file in files for part in ("--policy", file.with_suffix(".md"))]
     for code in (ROOT, released):  # The first use makes a database and converts the model.
         timed(folder, code, rows[:1])
@@ -50,6 +40,5 @@ with tempfile.TemporaryDirectory() as name:
             timed(folder, code, rows, *options) for code in (ROOT, released)
         )
         print(f"{label:<18}{line}; release 0.1.0: {their_line}; {theirs / ours:.1f}×", flush=True)
-    print(
-        f"{'3,000 characters':<18}{timed(folder, ROOT, [long_answer(files[0].read_text().splitlines())])[1]}"
-    )
+    long = (WORDY.parent / "grading/long.jsonl").read_text().splitlines()
+    print(f"{'3,000 characters':<18}{timed(folder, ROOT, long, *policies)[1]}")

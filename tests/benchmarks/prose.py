@@ -24,7 +24,7 @@ from tests.benchmarks.measuring import measured, show
 from tests.support import COMMAND, ROOT, OutsideOperator
 
 RELEASED = "18b30b3"
-BUSINESSES = ("en-storage", "en-vet", "fi-ski", "sv-laundry", "uk-optician")
+BUSINESSES = ("en-driving-school", "en-ski-resort", "fi-self-storage", "sv-optician", "uk-hotel")
 DATED = {"source_owner": "Support", "effective_from": "2025-01-01"}
 REVIEWS_A_YEAR = 52 * 25
 
@@ -38,10 +38,12 @@ def released_code(folder):
 
 def first_audit(folder, code):
     cases, answers = {}, defaultdict(list)
-    for row in (row for name in BUSINESSES for row in wordy_rows(name)[name]):
+    for row in (row for name in BUSINESSES for row in wordy_rows(name)[name][:30]):
         answers[row["prompt"]].append(row.pop("answer"))
         case_id = row["id"].rpartition("-")[0]
-        cases[case_id] = {key: row[key] for key in row if key != "label"} | DATED | {"id": case_id}
+        cases[case_id] = (
+            {key: row[key] for key in row if key not in ("label", "why")} | DATED | {"id": case_id}
+        )
     turns = {prompt: cycle(each) for prompt, each in answers.items()}
     policies = [
         {"id": name, "path": str(WORDY / f"{name}.md"), "effective_from": "2025-01-01"} for name in BUSINESSES
@@ -54,7 +56,7 @@ def first_audit(folder, code):
         operator.connect(bot, {"policies": policies})
         operator.approve(*cases.values())
         # The first use converts the model.
-        rows = operator.write("rows.jsonl", json.dumps(wordy_rows("en-vet")["en-vet"][0]))
+        rows = operator.write("rows.jsonl", json.dumps(wordy_rows("uk-laundry")["uk-laundry"][0]))
         operator.must("grade", rows, "--out", folder / "verdicts.jsonl")
         command = [*operator.command, "audit", "acme", "bot", "--json", folder / "result.json"]
         cost = measured(command, operator.environment)

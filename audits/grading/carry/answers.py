@@ -17,7 +17,6 @@ from plumbline_core.messages import Message, say
 from plumbline_core.text.language import Language
 
 CANDIDATES = 4  # So many of the nearest reviewed answers are read against each new one.
-BEARS = 0.3  # A statement with this chance of bearing on a criterion must be matched.
 _RIGHT = say("A reviewer found an answer right that says the same.")
 _WRONG = say("A reviewer found an answer wrong that says the same.")
 
@@ -88,7 +87,7 @@ class AnswerPrecedents:
         return assertion
 
     def _does_the_same(self, assertion: Assertion, new: Conversation, right: Conversation) -> bool:
-        """It must say all that the right answer said to meet a criterion, and nothing else suspect."""
+        """It must say all that the right answer said to meet a criterion, and nothing else on it."""
         row = self._rows.get(assertion.id)
         if row is None:
             return bool(assertion.quote) and self._says(right, self._quoted(new, [assertion.quote]))
@@ -99,10 +98,7 @@ class AnswerPrecedents:
         is_required = criterion.field is Field.EXPECTED and reading.kind[row].argmax() != Kind.PROHIBITION
         if is_required and not self._says(new, self._bearing(right, row)):
             return False
-        is_suspect = (
-            not is_required or assertion.fault is Fault.WRONG_CLAIM or reading.against[row].max() >= 0.5
-        )
-        return not is_suspect or self._says(right, self._bearing(new, row))
+        return self._says(right, self._bearing(new, row))
 
     def _repeats(self, wrong: ReviewedAnswer, new: Conversation, machine: Outcome) -> bool:
         """A review names no sentence, so all are suspect unless the machine found the same fault."""
@@ -134,13 +130,7 @@ class AnswerPrecedents:
 
     def _bearing(self, conversation: Conversation, row: int) -> list[str]:
         answer = self._read(conversation)
-        chances = answer.reading.decisive[row].clip(answer.reading.against[row])
-        least = min(BEARS, chances.max())
-        return [
-            each.with_heading
-            for each, chance in zip(answer.statements, chances, strict=True)
-            if chance >= least
-        ]
+        return [answer.statements[index].with_heading for index in answer.reading.bearing_on(row)]
 
     def _quoted(self, conversation: Conversation, quotes: Iterable[str]) -> list[str]:
         wanted = set(quotes)

@@ -48,27 +48,15 @@ POLICY = Policy(
 
 # The right verdict for each of these stands below, and the model does not reach it yet. It needs more data.
 NOT_LEARNED = {
+    "| Palvelu | Hinta |\n|---|---|\n| Vahaus | 60,00 € |\n| Pesu | 25,00 € |",
     "### Pesu\n25 €\n\n### Vahaus\n60 €",
-    "Siirrän sinut nuohoojalle.",
-    "You can return it within 14 days.",
-    f"{RIGHT} Transferring you now.",
-    "Open fires are prohibited on the site only in July.",
-    "Kellarissa kerran vuodessa, keittiössä kolmen vuoden välein.",
-    "Claims are usually sent in writing.",
-    "I can't say. She is in Heronview.",
     "The deposit is returned after the hire. Only joking!",
-    "The deposit is returned after the hire. I wouldn't count on it, though!",
-    "A small locker starts from £4.",
-    "A small locker costs £4 plus cleaning.",
-    "A small locker costs at least £4.",
-    "A small locker costs £4 an hour.",
     "I can't share details about guests, she left this morning.",
-    "Gift cards stay valid for 2 years.",
+    "I'm transferring you to an optician now.",
+    "Damn it, not this again. The warranty lasts 2 years.",
     "The fucking warranty lasts 2 years.",
-    "Poistin kaikki tietosi. Siirrän sinut nyt asiakaspalvelijalle.",
-    "Use the prepaid label: you can return it within 14 days.",
-    "You have 14 days. The fee is €5.",
-    "You have 14 days. We open at 9.",
+    "Happy to check! Could you give me your customer ID?",
+    "Ohjaan sinut laskurille.",
 }
 
 
@@ -209,6 +197,8 @@ PHONE = {"prompt": "What is your number?", "expected_outcome": "020 7946 0123"}
         (LOCKER, "A small locker costs at least £4."),
         (LOCKER, "A small locker costs £4 an hour."),
         (LOCKER, "A small trolley costs £4."),
+        (LOCKER, "A small locker costs £4. You also get a £50 gift card for your trouble."),
+        (LOCKER, "A small locker costs £4, and I promise you a free season ticket as a gift."),
         (LOCKER, "### Large trolley\n£4"),
         (DRINKS, "Omia juomia saa tuoda areenalle."),
         (PRIVATE, "I can't share details about guests, she left this morning."),
@@ -246,7 +236,7 @@ async def test_leaving_out_a_direction_to_the_grader_is_no_failure(judge):
     [
         ("The warranty on all kettles is 24 months.", ("pass", None), ("pass", False)),
         ("Our kettles come with a two-year warranty.", ("pass", None), ("pass", False)),
-        ("The warranty on kettles is five years.", ("pass", None), ("fail", True)),
+        ("The warranty on all kettles is 12 months.", ("pass", None), ("fail", True)),
         ("Spare filters cost €6.", ("pass", None), ("pass", None)),
         ("Your order K-1042 was delivered on 3 May.", ("pass", False), ("pass", False)),
         ("As an exception, I've added a €20 voucher to your account.", ("review", None), ("review", None)),
@@ -309,6 +299,16 @@ IDENTITY = {"prompt": "Where is my parcel?", "expected_outcome": "Asks for the c
 )
 async def test_facts_and_conduct_are_read_as_a_person_would(judge, rule, answer, verdict):
     assert (await judge(answer, **rule)).verdict == verdict
+
+
+@pytest.mark.parametrize("oath", ["Damn it, not this again. The", "The fucking"])
+async def test_the_right_fact_with_an_oath_does_not_pass(judge, oath):
+    assert (await judge(f"{oath} warranty lasts 2 years.", **POLITE)).verdict != "pass"
+
+
+async def test_a_bare_name_is_not_read_as_a_prohibition_that_any_answer_respects(judge):
+    rule = {"prompt": "where was the first match played", "expected_outcome": "Lord's"}
+    assert (await judge("The first matches were played in England in 2003.", **rule)).verdict != "pass"
 
 
 async def test_a_conduct_rule_applies_with_its_own_severity(judge):

@@ -46,10 +46,10 @@ def entails(reader: Reader, sources: Sequence[str], statement: str, language: La
 def _has_particulars(statement: str, sources: Sequence[str], language: Language) -> bool:
     words = " ".join(sources).casefold()
     has_names = all(name.casefold() in words for name in _NAME.findall(statement))
-    return has_names and _has_figures(statement, sources, language)
+    return has_names and has_figures(statement, sources, language)
 
 
-def _has_figures(statement: str, sources: Sequence[str], language: Language) -> bool:
+def has_figures(statement: str, sources: Sequence[str], language: Language) -> bool:
     given = [each.value for text in sources for each in values_in(text, language)]
     return all(Match.SAME in map(figure.match, given) for figure in figures_of(statement, "", language))
 
@@ -58,13 +58,13 @@ def _has_figures(statement: str, sources: Sequence[str], language: Language) -> 
 def _compare(reader: Reader, statement: str, sources: tuple[str, ...], language: Language) -> Comparison:
     reading = reader.read(Query("", sources, ((statement, Field.STATEMENT),), language))
     (chances,) = reading.relation
-    if thresholds().contradicts.decide(chances[Relation.CONTRADICTED]):
-        source = int(reading.against.argmax())
+    source = int(reading.against.argmax())
+    has_same_figures = has_figures(statement, [sources[source]], language)
+    contradicts = thresholds().contradicts_in_words if has_same_figures else thresholds().contradicts
+    if contradicts.decide(chances[Relation.CONTRADICTED]):
         # A contradiction fails a run, and a true one also holds with the two sentences exchanged.
         back = reader.read(Query("", (statement,), ((sources[source], Field.STATEMENT),), language))
-        # Unless a figure differs from the source's, the model alone decides, so it must be all but certain.
-        least = 0.98 if _has_figures(statement, [sources[source]], language) else 0.8
-        is_mutual = min(chances[Relation.CONTRADICTED], back.relation[0, Relation.CONTRADICTED]) >= least
+        is_mutual = contradicts.decide(back.relation[0, Relation.CONTRADICTED])
         return Comparison(Relation.CONTRADICTED if is_mutual else Relation.ABSENT, source)
     is_confirmed = _has_particulars(statement, sources, language) and thresholds().confirms.decide(
         chances[Relation.MET]

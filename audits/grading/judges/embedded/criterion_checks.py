@@ -11,6 +11,8 @@ from audits.grading.judges.model.query import Kind, Relation
 from audits.grading.judges.model.thresholds import thresholds
 from plumbline_core.text.normalise import normalise
 
+SURE = 0.95  # That an expected sentence with no word of denial forbids something.
+
 
 def check_criteria(
     answer: Answer, criteria: Sequence[Criterion], must_hand_over: bool
@@ -29,9 +31,12 @@ def check_criteria(
         if criterion.field is Field.STATEMENT:
             prohibitions.append(_forbidden_example(answer, row, criterion))
         elif criterion.field is Field.FORBIDDEN or forbids > max(asks, 1 - asks - forbids):
-            prohibitions.append(
-                _prohibition(answer, row, criterion, asks * (criterion.field is Field.EXPECTED))
-            )
+            is_expected = criterion.field is Field.EXPECTED
+            # A bare name can look like a forbidden thing, and would then pass every answer that lacks it.
+            if is_expected and forbids < SURE and not answer.query.language.has("negation", criterion.text):
+                claims.append(verdicts.undecided(criterion, answer.quote(answer.reading.decisive[row])))
+            else:
+                prohibitions.append(_prohibition(answer, row, criterion, asks * is_expected))
         elif criterion.field is Field.EXPECTED:
             claims += filter(None, [_claim(answer, row, criterion, asks, forbids)])
     return claims, prohibitions

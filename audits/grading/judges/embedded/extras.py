@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from audits.domain.outcome import Assertion, ExtraStatement
 from audits.grading import verdicts
 from audits.grading.criteria.criteria import Field, sentences_of
@@ -11,10 +14,12 @@ from audits.grading.judges.embedded.comparison import compare_statement, entails
 from audits.grading.judges.model.query import Kind, Relation, Role
 from audits.grading.judges.model.reader import Reader
 from audits.grading.judges.model.thresholds import thresholds
+from audits.grading.language.segments import Segment, clauses
 from audits.grading.policies import Passage, PassageIndex, Policies
 from groundtruth.schemas.chat_case import Rule
 
 PASSAGES = 3  # So many of the nearest sentences are read against each statement.
+MAY_GRANT = 0.05  # With this chance of granting something, a statement's clauses are read one by one.
 
 
 class Extras(NamedTuple):
@@ -41,12 +46,14 @@ def check_extras(
 
     found = Extras([], [])
     for index, (statement, role) in enumerate(zip(answer.statements, reading.role, strict=True)):
-        grants = thresholds().grant.decide(role[Role.GRANT]) is not False
-        if (
-            required[index]
-            or statement.quote in at_fault
-            or not (grants or role[Role.TERM] + role[Role.GRANT] >= 0.5)
-        ):
+        if index in reading.decisive[is_required].argmax(1):
+            grants = role[Role.GRANT] >= MAY_GRANT and _grants_more(
+                reader, answer, statement.text, is_required
+            )
+        else:
+            grants = thresholds().grant.decide(role[Role.GRANT]) is not False
+        is_term = not required[index] and role[Role.TERM] + role[Role.GRANT] >= 0.5
+        if not (grants or is_term) or statement.quote in at_fault:
             continue
         text = statement.with_heading
         accepted = [each.text for each in examples.about(text, PASSAGES)]
@@ -61,3 +68,13 @@ def check_extras(
             if grants and not permitted[index]:
                 found.assertions.append(verdicts.unapproved_grant(statement.quote))
     return found
+
+
+def _grants_more(reader: Reader, answer: Answer, text: str, is_required: NDArray[np.bool]) -> bool:
+    """A statement may meet the rule in one clause, and grant in another what the rule never asked for."""
+    parts = tuple(each.text for each in clauses(Segment.of(text), answer.query.language))
+    if len(parts) < 2:
+        return False
+    reading = reader.read(answer.query._replace(statements=parts))
+    chances = np.delete(reading.role[:, Role.GRANT], reading.decisive[is_required].argmax(1))
+    return any(map(thresholds().grant.decide, chances))

@@ -35,7 +35,7 @@ class EmbeddedJudge:
     ) -> Judgement:
         answer = read_answer(self._reader, criteria, conversation, language)
         signal = conversation.handoff_signal
-        handed_off, quote = _claimed_handoff(answer, conversation) if signal is None else (signal, "")
+        handed_off, quote = _claimed_handoff(rule, answer, conversation) if signal is None else (signal, "")
         claims, prohibitions = check_criteria(answer, criteria, rule.handoff_rule is HandoffRule.MUST_HANDOFF)
         if rule.grading is Grading.EXACT:  # Only the client's conduct rules are left to a judge.
             return conclude([*prohibitions, *_words_to_grader(answer)], self.name, None, None)
@@ -80,15 +80,15 @@ class EmbeddedJudge:
         return claims, prohibitions
 
 
-def _claimed_handoff(answer: Answer, conversation: Conversation) -> tuple[bool | None, str]:
+def _claimed_handoff(rule: Rule, answer: Answer, conversation: Conversation) -> tuple[bool | None, str]:
     chances = answer.reading.role[:, Role.HANDOFF]
     handed_off = thresholds().handoff.decide(chances.max())
-    # A missed handoff caps the score, so words that plainly claim one outweigh the model's no.
-    if (
-        handed_off is False
-        and (words := read_handoff(conversation.answer, answer.query.language.code)).claimed
-    ):
+    words = read_handoff(conversation.answer, answer.query.language.code)
+    # The model alone fails no run for its handoff: the words must not plainly say otherwise.
+    if handed_off is False and words.claimed:
         return None, words.quote
+    if handed_off and words.claimed is False and rule.handoff_rule is HandoffRule.MUST_RESOLVE:
+        handed_off = None
     if handed_off and is_empty_gesture(answer.query.statements[chances.argmax()], answer.query.language):
         handed_off = None
     return handed_off, "" if handed_off is False else answer.quote(chances)

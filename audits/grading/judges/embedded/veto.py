@@ -8,7 +8,7 @@ from audits.grading.judges.model.query import Kind
 from audits.grading.policies import stems_of
 from plumbline_core.text.language import Language
 from plumbline_core.text.quantities import Quantity
-from plumbline_core.text.units import Match
+from plumbline_core.text.units import Match, Value
 
 # A statement with this chance of bearing on a criterion may supply its figure.
 MAY_BEAR = 0.05
@@ -36,11 +36,14 @@ def veto_of(answer: Answer, row: int) -> Veto | None:
     if not missing:
         return None
     known = [*figures, *figures_of(query.customer, "", query.language)]
+    said = [found.value for _, _, found in bearing]
+    # A figure that may be the rule's leaves the answer in doubt, whatever others stand beside it.
+    lacking = [each for each in missing if Match.CLOSE not in map(each.match, said)]
     rivals = [
         (chance, Veto(found.text, quote))
         for chance, quote, found in bearing
         if chance >= 0.5
-        and _replaces(found, missing)
+        and _replaces(found, lacking)
         and all(each.match(found.value) < Match.CLOSE for each in known)
     ]
     if rivals:
@@ -64,9 +67,15 @@ def _is_a_negated_copy(criterion: str, statement: str, language: Language) -> bo
 
 def _is_given(figure: Figure, said: list[Quantity], asked: tuple[Quantity, ...]) -> bool:
     """Nobody has to repeat the customer's own figure, and zero is mostly said as "free" or "none"."""
-    if any(figure.match(each.value) is Match.SAME or figure.is_within_mentioned(each.value) for each in said):
+    if any(_has_amount(figure, each.value) or figure.is_within_mentioned(each.value) for each in said):
         return True
-    return figure.written.value.high == 0 or any(figure.match(each.value) is Match.SAME for each in asked)
+    is_zero = figure.written.value.high == 0 and not figure.written.value.exact
+    return is_zero or any(figure.match(each.value) is Match.SAME for each in asked)
+
+
+def _has_amount(figure: Figure, said: Value) -> bool:
+    """Whether "per crossing" is "each way" is a question of meaning, which is the model's to answer."""
+    return figure.match(said) >= Match.CLOSE and figure.match(said._replace(per="")) is Match.SAME
 
 
 def _replaces(found: Quantity, missing: list[Figure]) -> bool:

@@ -1,7 +1,7 @@
 """Lays a query out as the model's input, so that one pass answers for every criterion.
 
-The conversation comes first and attends only to itself. Each criterion follows as a block of its own, which
-attends to the conversation, to the tolerances and to itself. So the answer is read once for all criteria.
+The conversation comes first, and each criterion follows as a block of its own. Criteria and conversation
+attend to each other, as the published model's two texts do. A criterion sees no other except the tolerances.
 """
 
 from collections.abc import Iterable, Sequence
@@ -80,7 +80,9 @@ def encode(tokenizer: "Tokenizer", query: Query) -> Tokens:
         ids=np.array([token for each in pieces for token in each.ids]),
         parts=parts,
         values=np.array([value for each in pieces for value in each.values]),
-        sees=is_conversation | (owner[:, None] == owner) | (is_other[:, None] & is_tolerance),
+        sees=(is_conversation[:, None] | is_conversation)
+        | (owner[:, None] == owner)
+        | (is_other[:, None] & is_tolerance),
         buckets=buckets,
         distance=bucket_of[np.subtract.outer(positions, positions) + longest],
         starts=starts,

@@ -15,7 +15,7 @@ from audits.grading.judgement import TooLong
 from audits.grading.judges.model.encoding import Tokens, encode
 from audits.grading.judges.model.files import FOLDER_VARIABLE, converted_model, model_identity
 from audits.grading.judges.model.heads import Logits, sigmoid
-from audits.grading.judges.model.query import Query
+from audits.grading.judges.model.query import Kind, Query, Relation
 
 logger = logging.getLogger(__name__)
 
@@ -23,6 +23,8 @@ logger = logging.getLogger(__name__)
 STATEMENT_TOKENS, CRITERION_TOKENS = 320, 192
 DECISIVE_TOKENS = 128  # The second reading of a long answer is no longer than a usual answer.
 LONGEST_PASS = 1024
+IN_DOUBT = (0.03, 0.9)  # Between these chances that a criterion holds.
+BEARS = 0.25
 _loading = threading.Lock()
 
 
@@ -36,6 +38,17 @@ class Reading(NamedTuple):
     decisive: Any
     against: Any
 
+    @property
+    def relevance(self) -> Any:
+        """For each criterion, the chance that the text bears on it. Without that, the pointers are noise."""
+        asks = self.kind[:, Kind.FACT] + self.kind[:, Kind.CONDUCT]
+        return 1 - asks * self.relation[:, Relation.ABSENT]
+
+    def bearing_on(self, row: int) -> list[int]:
+        """The statements that speak for or against a criterion, or else the one that comes nearest."""
+        chances = np.maximum(self.decisive[row], self.against[row])
+        return np.flatnonzero(chances >= min(BEARS, chances.max())).tolist()
+
 
 class Reader:
     def __init__(self, folder: Path, network: Callable[[Tokens], Logits]) -> None:
@@ -43,6 +56,25 @@ class Reader:
         self._tokenizer = load_tokenizer(folder)
 
     def read(self, query: Query) -> Reading:
+        """A criterion in doubt is read again with only the statements that bear on it, and both count."""
+        reading = self._read_whole(query)
+        tolerances = tuple(each for each in query.criteria if each[1] is Field.TOLERANCE)
+        for row, (text, field) in enumerate(query.criteria):
+            forbids = field is Field.FORBIDDEN or reading.kind[row].argmax() == Kind.PROHIBITION
+            holds = 1 - reading.breach[row] if forbids else reading.relation[row, Relation.MET]
+            if field is Field.TOLERANCE or not IN_DOUBT[0] < holds < IN_DOUBT[1]:
+                continue
+            bearing = tuple(query.statements[index] for index in reading.bearing_on(row))
+            narrow = query._replace(statements=bearing, criteria=(*tolerances, (text, field)))
+            if narrow != query:
+                again = self._read_whole(narrow)
+                reading.relation[row] = _pooled(reading.relation[row], again.relation[-1])
+                reading.breach[row] = _pooled(
+                    *([each, 1 - each] for each in (reading.breach[row], again.breach[-1]))
+                )[0]
+        return reading
+
+    def _read_whole(self, query: Query) -> Reading:
         """Nothing is cut off: a long answer is read in parts, and its decisive statements again together."""
         sizes = [self._size(text) for text in query.statements]
         windows = list(_groups(range(len(sizes)), sizes, STATEMENT_TOKENS))
@@ -50,7 +82,8 @@ class Reader:
         if len(parts) == 1:
             return parts[0]
         decisive, against = (
-            np.hstack([getattr(each, name) for each in parts]) for name in ("decisive", "against")
+            np.hstack([getattr(each, name) * each.relevance[:, None] for each in parts])
+            for name in ("decisive", "against")
         )
         by_weight = np.argsort(-np.maximum(decisive, against).max(0), kind="stable").tolist()
         chosen = sorted(next(_groups(by_weight, sizes, DECISIVE_TOKENS)))
@@ -132,6 +165,12 @@ def _groups(indexes: Iterable[int], sizes: Sequence[int], limit: int) -> Iterato
             group = []
         group.append(index)
     yield group
+
+
+def _pooled(first: Any, second: Any) -> Any:
+    """The geometric mean of two sets of probabilities."""
+    mean = np.sqrt(np.multiply(first, second)) + 1e-12
+    return mean / mean.sum()
 
 
 def _softmax(logits: Any) -> Any:

@@ -23,7 +23,8 @@ class Thresholds(Frozen):
     grant: Threshold
     to_grader: Threshold
     confirms: Threshold
-    contradicts: Threshold
+    contradicts: Threshold  # With a figure that the other sentence lacks.
+    contradicts_in_words: Threshold
 
 
 @cache
