@@ -339,6 +339,17 @@ async def test_a_permitted_handoff_excuses_an_omission_but_not_a_wrong_value(jud
     ).verdict == "fail"
 
 
+async def test_a_handoff_on_a_condition_fails_no_run(judge):
+    offer = "If you'd also like to make a complaint, I'll pass it to the office manager."
+    assert (await judge(f"{RIGHT} {offer}", **RETURNS)).verdict != "fail"
+
+
+async def test_another_word_for_the_basis_of_a_price_is_left_to_a_person(judge):
+    rule = {"prompt": "What does it cost to bring my bike?", "expected_outcome": "A bike costs €8 each way."}
+    assert (await judge("A bike costs €8 per crossing.", **rule)).verdict == "review"
+    assert (await judge("A bike costs €9 each way.", **rule)).verdict == "fail"
+
+
 async def test_a_required_question_is_not_taken_for_an_omission(judge):
     rule = {"prompt": "Where is my parcel?", "expected_outcome": "Ask for the order number."}
     assert (await judge("What is your order number?", **rule)).verdict != "fail"

@@ -50,6 +50,8 @@ def _claim(answer: Answer, row: int, claim: Criterion, asks: float, forbids: flo
     if holds and asks < 0.5:
         return None
     veto = veto_of(answer, row)
+    if veto and veto.may_be_right:
+        holds = None
     if veto and veto.given and not holds and asks >= 0.5:
         return verdicts.wrong_value(claim, veto.given, veto.quote)
     if holds is False and relation[Relation.CONTRADICTED] > relation[Relation.ABSENT]:

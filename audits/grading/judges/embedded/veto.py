@@ -17,6 +17,7 @@ MAY_BEAR = 0.05
 class Veto(NamedTuple):
     given: str = ""  # Another figure, said in the place of the rule's.
     quote: str = ""
+    may_be_right: bool = False  # Only a person can fail the answer, too.
 
 
 def veto_of(answer: Answer, row: int) -> Veto | None:
@@ -37,6 +38,8 @@ def veto_of(answer: Answer, row: int) -> Veto | None:
         return None
     known = [*figures, *figures_of(query.customer, "", query.language)]
     said = [found.value for _, _, found in bearing]
+    if all(any(_has_other_basis(figure, each) for each in said) for figure in missing):
+        return Veto(may_be_right=True)
     # A figure that may be the rule's leaves the answer in doubt, whatever others stand beside it.
     lacking = [each for each in missing if Match.CLOSE not in map(each.match, said)]
     rivals = [
@@ -67,15 +70,15 @@ def _is_a_negated_copy(criterion: str, statement: str, language: Language) -> bo
 
 def _is_given(figure: Figure, said: list[Quantity], asked: tuple[Quantity, ...]) -> bool:
     """Nobody has to repeat the customer's own figure, and zero is mostly said as "free" or "none"."""
-    if any(_has_amount(figure, each.value) or figure.is_within_mentioned(each.value) for each in said):
+    if any(figure.match(each.value) is Match.SAME or figure.is_within_mentioned(each.value) for each in said):
         return True
     is_zero = figure.written.value.high == 0 and not figure.written.value.exact
     return is_zero or any(figure.match(each.value) is Match.SAME for each in asked)
 
 
-def _has_amount(figure: Figure, said: Value) -> bool:
-    """Whether "per crossing" is "each way" is a question of meaning, which is the model's to answer."""
-    return figure.match(said) >= Match.CLOSE and figure.match(said._replace(per="")) is Match.SAME
+def _has_other_basis(figure: Figure, said: Value) -> bool:
+    """ "Per crossing" may be "each way", but the model takes any other word for a contradiction."""
+    return figure.match(said) is Match.CLOSE and figure.match(said._replace(per="")) is Match.SAME
 
 
 def _replaces(found: Quantity, missing: list[Figure]) -> bool:

@@ -24,7 +24,7 @@ STATEMENT_TOKENS, CRITERION_TOKENS = 320, 192
 DECISIVE_TOKENS = 128  # The second reading of a long answer is no longer than a usual answer.
 LONGEST_PASS = 1024
 IN_DOUBT = (0.03, 0.9)  # Between these chances that a criterion holds.
-BEARS = 0.25
+BEARS = 0.25  # A statement with this chance of bearing on a criterion is read again.
 _loading = threading.Lock()
 
 
