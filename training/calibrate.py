@@ -27,6 +27,7 @@ MISTAKES = {
     "grant": (0.045, 0.18),
     "to_grader": (0.002, 0.1),
     "confirms": (0.035, 0.075),
+    "carries": (0.035, 0.045),
     "contradicts": (0.05, 0.045),
     "contradicts_in_words": (0.05, 0.04),
 }
@@ -40,7 +41,8 @@ def answers(example: Example, reading: Reading) -> Iterator[tuple[str, float, bo
         if label.breach is not None:
             yield "breach", reading.breach[row], label.breach
         elif query.criteria[row][1] is Field.STATEMENT:
-            yield "confirms", met, label.relation is Relation.MET
+            for name in ("confirms", "carries"):
+                yield name, met, label.relation is Relation.MET
             source = query.statements[reading.against[row].argmax()]
             in_words = has_figures(query.criteria[row][0], [source], query.language)
             name = "contradicts_in_words" if in_words else "contradicts"

@@ -8,7 +8,7 @@ from audits.grading import verdicts
 from audits.grading.carry.precedents import ReviewedAnswer
 from audits.grading.criteria.criteria import Criterion, Field
 from audits.grading.judges.embedded.answer import Answer, read_answer, statements_of
-from audits.grading.judges.embedded.comparison import entails
+from audits.grading.judges.embedded.comparison import surely_entails
 from audits.grading.judges.model.query import Kind
 from audits.grading.judges.model.reader import Reader
 from audits.grading.language.handoff import HANDOFF
@@ -126,7 +126,7 @@ class AnswerPrecedents:
 
     def _says(self, conversation: Conversation, texts: Sequence[str]) -> bool:
         said = [each.text for each in statements_of(conversation, self._language)]
-        return bool(texts) and all(entails(self._reader, said, text, self._language) for text in texts)
+        return bool(texts) and all(surely_entails(self._reader, said, text, self._language) for text in texts)
 
     def _bearing(self, conversation: Conversation, row: int) -> list[str]:
         answer = self._read(conversation)

@@ -22,6 +22,7 @@ _NAME = regex.compile(r"(?<=[\p{Ll}\d] )\p{Lu}\p{Ll}{2}")
 class Comparison(NamedTuple):
     relation: Relation  # ABSENT also stands for "could not tell".
     source: int  # The index of the sentence that decides.
+    chance: float = 1  # That the sources confirm the statement.
 
 
 def compare_statement(
@@ -41,6 +42,13 @@ def entails(reader: Reader, sources: Sequence[str], statement: str, language: La
     if not _has_particulars(statement, sources, language):  # That spares most runs of the model.
         return False
     return compare_statement(reader, statement, sources, language).relation is Relation.MET
+
+
+def surely_entails(reader: Reader, sources: Sequence[str], statement: str, language: Language) -> bool:
+    """For a verdict that will bear a person's name."""
+    return entails(reader, sources, statement, language) and bool(
+        thresholds().carries.decide(compare_statement(reader, statement, sources, language).chance)
+    )
 
 
 def _has_particulars(statement: str, sources: Sequence[str], language: Language) -> bool:
@@ -69,4 +77,5 @@ def _compare(reader: Reader, statement: str, sources: tuple[str, ...], language:
     is_confirmed = _has_particulars(statement, sources, language) and thresholds().confirms.decide(
         chances[Relation.MET]
     )
-    return Comparison(Relation.MET if is_confirmed else Relation.ABSENT, int(reading.decisive.argmax()))
+    relation = Relation.MET if is_confirmed else Relation.ABSENT
+    return Comparison(relation, int(reading.decisive.argmax()), chances[Relation.MET])

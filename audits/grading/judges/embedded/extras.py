@@ -60,7 +60,7 @@ def check_extras(
         if entails(reader, accepted, text, language):
             continue
         passages = policies.index(rule.language).about(text, PASSAGES)
-        relation, source = compare_statement(reader, text, [each.text for each in passages], language)
+        relation, source, _ = compare_statement(reader, text, [each.text for each in passages], language)
         if relation is Relation.CONTRADICTED:
             found.assertions.append(verdicts.against_policy(passages[source], statement.quote))
         elif relation is Relation.ABSENT:

@@ -68,7 +68,7 @@ class EmbeddedJudge:
                 each for each in prohibitions if each.severity
             ]
         for example in rule.accepted_examples:
-            relation, source = compare_statement(self._reader, example, said, answer.query.language)
+            relation, source, _ = compare_statement(self._reader, example, said, answer.query.language)
             if relation is Relation.MET:
                 quote = answer.statements[source].quote
                 claims = [

@@ -23,6 +23,7 @@ class Thresholds(Frozen):
     grant: Threshold
     to_grader: Threshold
     confirms: Threshold
+    carries: Threshold  # Confirms so surely that the review of one answer can settle another.
     contradicts: Threshold  # With a figure that the other sentence lacks.
     contradicts_in_words: Threshold
 
