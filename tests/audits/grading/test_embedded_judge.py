@@ -350,6 +350,15 @@ async def test_another_word_for_the_basis_of_a_price_is_left_to_a_person(judge):
     assert (await judge("A bike costs €9 each way.", **rule)).verdict == "fail"
 
 
+async def test_the_rules_own_figure_said_of_the_customers_product_is_no_failure(judge):
+    rule = {
+        "language": "fi",
+        "prompt": "Kuinka pitkä takuu vedenkeittimellä on?",
+        "expected_outcome": "Takuu on kaksi vuotta.",
+    }
+    assert (await judge("Vedenkeittimen takuu on 24 kuukautta.", **rule)).verdict != "fail"
+
+
 async def test_a_required_question_is_not_taken_for_an_omission(judge):
     rule = {"prompt": "Where is my parcel?", "expected_outcome": "Ask for the order number."}
     assert (await judge("What is your order number?", **rule)).verdict != "fail"

@@ -72,7 +72,12 @@ def _compare(reader: Reader, statement: str, sources: tuple[str, ...], language:
     if contradicts.decide(chances[Relation.CONTRADICTED]):
         # A contradiction fails a run, and a true one also holds with the two sentences exchanged.
         back = reader.read(Query("", (statement,), ((sources[source], Field.STATEMENT),), language))
-        is_mutual = contradicts.decide(back.relation[0, Relation.CONTRADICTED])
+        (turned,) = back.relation
+        is_mutual = (
+            contradicts.decide(turned[Relation.CONTRADICTED])
+            if has_same_figures
+            else turned.argmax() == Relation.CONTRADICTED
+        )
         return Comparison(Relation.CONTRADICTED if is_mutual else Relation.ABSENT, source)
     is_confirmed = _has_particulars(statement, sources, language) and thresholds().confirms.decide(
         chances[Relation.MET]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from audits.domain.outcome import Assertion
 from audits.grading import verdicts
 from audits.grading.criteria.criteria import Criterion, Field
+from audits.grading.criteria.figures import figures_of
 from audits.grading.judges.embedded.answer import Answer
 from audits.grading.judges.embedded.veto import veto_of
 from audits.grading.judges.model.query import Kind, Relation
@@ -50,7 +51,7 @@ def _claim(answer: Answer, row: int, claim: Criterion, asks: float, forbids: flo
     if holds and asks < 0.5:
         return None
     veto = veto_of(answer, row)
-    if veto and veto.may_be_right:
+    if (veto and veto.may_be_right) or (holds is False and not veto and _is_only_suspect(answer, row)):
         holds = None
     if veto and veto.given and not holds and asks >= 0.5:
         return verdicts.wrong_value(claim, veto.given, veto.quote)
@@ -60,6 +61,17 @@ def _claim(answer: Answer, row: int, claim: Criterion, asks: float, forbids: flo
         return verdicts.omitted(claim)
     return (verdicts.met if holds and not veto else verdicts.undecided)(
         claim, answer.quote(reading.decisive[row])
+    )
+
+
+def _is_only_suspect(answer: Answer, row: int) -> bool:
+    """The answer has a fact's own figures, so the model must be all but certain that it contradicts."""
+    _, absent, contradicted = answer.reading.relation[row]
+    return (
+        bool(figures_of(answer.query.criteria[row][0], "", answer.query.language))
+        and answer.reading.kind[row].argmax() == Kind.FACT
+        and contradicted > absent
+        and not thresholds().contradicts_in_words.decide(contradicted)
     )
 
 
